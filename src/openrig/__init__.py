@@ -1,0 +1,1 @@
+"""OpenRig weaves AI agents that were written apart into one durable system."""

@@ -1,0 +1,1 @@
+"""Runs the state machine over batches of commands: commit first, then dispatch."""

@@ -1,0 +1,107 @@
+"""What the API shows. Values are raw JSON, so that they pass through exactly as they were stored."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import UNSET, Raw, Struct, UnsetType
+
+from openrig.core.states import RunStatus, TaskStatus
+
+
+class ErrorView(Struct):
+    code: str
+    message: str
+
+
+class UsageView(Struct):
+    tokens: int = 0
+    cost: float = 0.0
+
+
+class StepView(Struct, kw_only=True):
+    status: TaskStatus
+    attempts: int
+    output: Raw | UnsetType = UNSET
+    error: ErrorView | None
+
+
+class RunSummary(Struct, kw_only=True):
+    id: str
+    flow: str
+    flow_version: str
+    status: RunStatus
+    waiting_for: str | None
+    error: ErrorView | None
+    session: str | None = None
+    parent: str | None = None
+    usage: UsageView
+    created_at: datetime
+    finished_at: datetime | None
+
+
+class RunView(RunSummary, kw_only=True):
+    input: Raw
+    output: Raw
+    steps: dict[str, StepView]
+
+
+class RunPage(Struct):
+    runs: list[RunSummary]
+    next_cursor: str | None
+
+
+class AttemptView(Struct, kw_only=True):
+    attempt: int
+    worker: str | None
+    queued_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+    error: ErrorView | None
+    usage: UsageView
+
+
+class TaskView(Struct, kw_only=True):
+    id: str
+    step: str
+    agent: str
+    status: TaskStatus
+    input: Raw
+    output: Raw
+    error: ErrorView | None
+    attempts: list[AttemptView]
+
+
+class TaskPage(Struct):
+    tasks: list[TaskView]
+    next_cursor: str | None
+
+
+class EventPage(Struct):
+    """Each event has `seq`, `time` and `type`, and the fields of its type."""
+
+    events: list[dict[str, Any]]
+    next_cursor: str | None
+
+
+class FlowView(Struct, kw_only=True):
+    name: str
+    version: str
+    description: str
+    input_schema: Any
+    # By step: the steps that it waits for.
+    steps: dict[str, list[str]]
+
+
+class AgentView(Struct, kw_only=True):
+    name: str
+    kind: str
+    description: str
+    input_schema: Any
+    output_schema: Any
+    workers: int
+
+
+class WorkerView(Struct, kw_only=True):
+    id: str
+    agents: list[str]
+    slots: int

@@ -1,0 +1,1 @@
+"""States, commands, events and the state machine: no I/O, clock or randomness."""

@@ -1,0 +1,48 @@
+"""The exceptions that cross layers. Each has a stable code, which the API and stored failures show."""
+
+
+class OpenRigError(Exception):
+    """Base of every error that OpenRig raises. Its text is fit to show to a user."""
+
+    code = "error"
+
+    def __init__(self, message: str = "", *, code: str | None = None) -> None:
+        super().__init__(message)
+        if code is not None:
+            self.code = code
+
+
+class PermanentError(OpenRigError):
+    """Raised by an agent to fail its step without another attempt."""
+
+    code = "permanent_error"
+
+
+class InvalidValueError(PermanentError):
+    """A value is no JSON, or is past a limit (code `value_too_large`)."""
+
+    code = "invalid_value"
+
+
+class ExpressionError(PermanentError):
+    """An expression cannot be parsed or evaluated."""
+
+    code = "expression_error"
+
+
+class RefusedError(OpenRigError):
+    """A request is wrong, and would be wrong again. The code says how."""
+
+    code = "invalid_request"
+
+
+class UnavailableError(OpenRigError):
+    """A server cannot be reached, or cannot take work now. Trying again later may succeed."""
+
+    code = "unavailable"
+
+
+class SetupError(OpenRigError):
+    """A setting, file or server is not as OpenRig needs it. The text gives the fix."""
+
+    code = "bad_setup"

@@ -1,0 +1,52 @@
+"""The states of runs and tasks, and the only moves between them.
+
+Every change of status goes through `checked`, so a bug in the state machine raises before it is stored.
+A step that has not begun has no task yet, and is shown as pending.
+"""
+
+from enum import StrEnum
+from typing import TypeVar
+
+
+class RunStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    WAITING = "waiting"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class TaskStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    RETRY_WAIT = "retry_wait"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+    CANCELLED = "cancelled"
+
+
+R, T = RunStatus, TaskStatus
+
+RUN_MOVES: dict[RunStatus, set[RunStatus]] = {
+    R.PENDING: {R.RUNNING, R.FAILED, R.CANCELLED},
+    R.RUNNING: {R.COMPLETED, R.FAILED, R.CANCELLED},
+}
+
+TASK_MOVES: dict[TaskStatus, set[TaskStatus]] = {
+    T.PENDING: {T.RUNNING, T.FAILED, T.SKIPPED, T.CANCELLED},
+    T.RUNNING: {T.COMPLETED, T.RETRY_WAIT, T.PENDING, T.FAILED, T.CANCELLED},
+    T.RETRY_WAIT: {T.PENDING, T.CANCELLED},
+}
+
+RUN_ENDINGS = frozenset({R.COMPLETED, R.FAILED, R.CANCELLED})
+TASK_ENDINGS = frozenset({T.COMPLETED, T.FAILED, T.SKIPPED, T.CANCELLED})
+
+Status = TypeVar("Status", RunStatus, TaskStatus)
+
+
+def checked(moves: dict[Status, set[Status]], old: Status, new: Status) -> Status:
+    if new not in moves.get(old, ()):
+        raise AssertionError(f"illegal move from {old} to {new}")
+    return new

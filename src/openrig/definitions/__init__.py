@@ -1,0 +1,1 @@
+"""Agents, flows, the rig file's loader, and their checks."""

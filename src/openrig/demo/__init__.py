@@ -1,0 +1,1 @@
+"""The starter rig, which turns a git repository into release notes."""
