@@ -1,0 +1,92 @@
+"""The commands that run until they are stopped: `up`, `serve` and `worker`."""
+
+import asyncio
+from contextlib import ExitStack, suppress
+from urllib.parse import urlsplit
+
+from openrig.cli.interrupts import Interrupted, Interrupts, run_async
+from openrig.cli.project import Project, unknown_name
+from openrig.cli.terminal import counted, say
+from openrig.core.errors import RefusedError, SetupError
+from openrig.stack.discovery import announced, recorded_url
+from openrig.stack.wiring import Listener, Stack, WorkerPlan, open_stack
+
+DEFAULT_PORT = 7447
+# An idle worker drains well within this, and then there is nothing to tell.
+QUIET_DRAIN_S = 0.5
+
+
+def up(project: Project, port: int | None) -> None:
+    plan = WorkerPlan(list(project.definition.agents))
+    api = _listen(project, "127.0.0.1", port)
+    _run(project, api, plan, f"OpenRig is ready at {api.url} with {counted(len(plan.agents), 'agent')}")
+
+
+def serve(project: Project, host: str, port: int | None) -> None:
+    project.require_rig()
+    api = _listen(project, host, port)
+    _run(project, api, None, f"OpenRig is ready at {api.url}")
+
+
+def worker(project: Project, agents: list[str], processes: str, concurrency: int) -> None:
+    if ":" in processes:
+        raise RefusedError("--processes MIN:MAX is not supported yet. Give one number, such as 4.")
+    if not processes.isdecimal() or int(processes) < 1:
+        raise RefusedError(f'--processes must be a number from 1 up, not "{processes}".')
+    known = list(project.definition.agents)
+    for name in agents:
+        if name not in known:
+            raise unknown_name(name, "agent", known, project.file)
+    plan = WorkerPlan(list(dict.fromkeys(agents)) or known, int(processes), concurrency)
+    slots = counted(plan.processes * plan.concurrency, "slot")
+    _run(project, None, plan, f"Worker is ready with {slots} for {', '.join(plan.agents)}")
+
+
+def _listen(project: Project, host: str, port: int | None) -> Listener:
+    """Bind before anything starts, so that a port in use costs nothing and disturbs nobody."""
+    from openrig.api.server import bind
+
+    settings = project.settings
+    if port is None:
+        port = urlsplit(settings.url).port or DEFAULT_PORT
+    running = recorded_url(settings)
+    if running and urlsplit(running).port == port:
+        raise SetupError(
+            f"This project's stack is already running at {running}. "
+            "Use that one, stop it first, or start another beside it with --port."
+        )
+    return Listener(bind(host, port, has_token=bool(settings.token)), settings.token, settings.read_token)
+
+
+def _run(project: Project, api: Listener | None, workers: WorkerPlan | None, ready: str) -> None:
+    definition = project.definition
+
+    async def until_stopped(interrupts: Interrupts) -> None:
+        async with open_stack(project.settings, definition, api=api, workers=workers) as stack:
+            with ExitStack() as findable, suppress(Interrupted):
+                if api:
+                    findable.enter_context(announced(project.settings, api.url))
+                say(ready)
+                await interrupts.interruptible(asyncio.Event().wait())
+            await drain(stack, interrupts)
+
+    # Being told to stop is how a service ends, even one that was still starting.
+    with suppress(Interrupted):
+        run_async(until_stopped)
+
+
+async def drain(stack: Stack, interrupts: Interrupts) -> None:
+    """Let the stack's running tasks finish, unless a signal says not to wait."""
+    if (running := stack.worker) is None:
+        return
+
+    def tell() -> None:
+        what = counted(running.running, "running task") if running.running else "results to be stored"
+        say(f"Waiting for {what}. Press Ctrl-C to stop at once; unfinished work resumes on the next worker.")
+
+    notice = asyncio.get_running_loop().call_later(QUIET_DRAIN_S, tell)
+    try:
+        with suppress(Interrupted):
+            await interrupts.interruptible(running.drain())
+    finally:
+        notice.cancel()

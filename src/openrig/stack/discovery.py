@@ -1,0 +1,86 @@
+"""Finds the running stack of a project, and never that of another.
+
+A stack that serves other commands keeps a record in the data folder, and holds a lock on it. The kernel
+frees the lock however the process ends, so a record that is not locked is known to be stale, even when
+something else listens at its address by now.
+"""
+
+import fcntl
+import hashlib
+import logging
+import secrets
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from openrig.stack.servers import is_embedded
+from openrig.stack.settings import Settings
+
+log = logging.getLogger(__name__)
+
+PROBE_TIMEOUT_S = 2.0
+
+
+@contextmanager
+def announced(settings: Settings, url: str) -> Iterator[None]:
+    """Let the other commands of this project find the API at `url`."""
+    record = _records(settings) / f"{_identity(settings)}-{secrets.token_hex(8)}.url"
+    with ExitStack() as held:
+        try:
+            record.parent.mkdir(parents=True, exist_ok=True)
+            (record.parent / ".gitignore").write_text("*\n")
+            draft = record.with_suffix(".new")
+            file = held.enter_context(draft.open("w"))
+            fcntl.flock(file, fcntl.LOCK_EX)
+            file.write(url)
+            file.flush()
+            # Named only now, so that nobody reads it half written or takes it for stale.
+            draft.rename(record)
+            held.callback(record.unlink, missing_ok=True)
+        except OSError as error:
+            # A read-only folder is usual in a container, and no reason not to serve.
+            log.info("Other commands need OPENRIG_URL to find this stack: %s", error)
+        yield
+
+
+def find_stack(settings: Settings, *, has_rig: bool) -> str | None:
+    """The URL of the stack that commands should use, or None if none runs."""
+    if settings.url_is_set:
+        return settings.url
+    if url := recorded_url(settings):
+        return url
+    # An embedded stack is always recorded, so whatever listens on the default port is another project's.
+    if has_rig and is_embedded(settings):
+        return None
+    return settings.url if _listens(settings.url) else None
+
+
+def recorded_url(settings: Settings) -> str | None:
+    for record in sorted(_records(settings).glob(f"{_identity(settings)}-*.url")):
+        with suppress(OSError), record.open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return file.read()
+            record.unlink()
+    return None
+
+
+def _records(settings: Settings) -> Path:
+    return settings.data_dir / "stacks"
+
+
+def _identity(settings: Settings) -> str:
+    """Stacks that share a data folder hold the same runs only with the same database and namespace."""
+    return hashlib.sha256(f"{settings.namespace} {settings.postgres_url or ''}".encode()).hexdigest()[:12]
+
+
+def _listens(url: str) -> bool:
+    address = urlsplit(url)
+    try:
+        socket.create_connection((address.hostname, address.port or 80), PROBE_TIMEOUT_S).close()
+    except OSError:
+        return False
+    return True
