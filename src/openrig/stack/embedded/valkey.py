@@ -1,0 +1,69 @@
+"""The embedded Valkey, or Redis where that stands in. Its files are disposable."""
+
+import shutil
+import signal
+import socket
+from typing import BinaryIO
+
+from openrig.core.errors import SetupError
+from openrig.stack.embedded.files import write_private
+from openrig.stack.embedded.server import HOST, Server
+
+_CONFIG = """\
+bind {host}
+port {port}
+requirepass {password}
+maxmemory-policy noeviction
+appendonly yes
+appendfsync everysec
+aof-use-rdb-preamble yes
+aof-load-truncated yes
+save ""
+"""
+
+
+class Valkey(Server):
+    title = "Valkey"
+    program = "valkey-server"
+    stop_signal = signal.SIGTERM
+
+    @property
+    def url(self) -> str:
+        return f"redis://:{self._password}@{HOST}:{self.port}/0"
+
+    def wipe(self) -> None:
+        """Delete the files of the stopped server, so that it comes back empty."""
+        with self._control():
+            if self._is_alive():
+                raise SetupError("The embedded Valkey is running. Stop it before wiping its files.")
+            self._clear_orphans()
+            self._empty()
+
+    def _prepare(self, running: BinaryIO) -> list[str]:
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        if not (self.home / "password").exists():
+            self._make_password()
+        config = _CONFIG.format(host=HOST, port=self.port, password=self._password)
+        write_private(self.home / "valkey.conf", config)
+        return [str(self.home / "valkey.conf")]
+
+    def _is_ready(self) -> bool:
+        request = f"AUTH {self._password}\r\nPING\r\n".encode()
+        try:
+            with (
+                socket.create_connection((HOST, self.port), timeout=1) as link,
+                link.makefile("rb") as replies,
+            ):
+                link.sendall(request)
+                return replies.readline(100) == b"+OK\r\n" and replies.readline(100) == b"+PONG\r\n"
+        except OSError:
+            return False
+
+    def _repair(self) -> bool:
+        self._empty()
+        return True
+
+    def _empty(self) -> None:
+        if self.folder.exists():
+            shutil.rmtree(self.folder)
+        self.folder.mkdir(mode=0o700)
