@@ -1,1 +1,57 @@
 """OpenRig weaves AI agents that were written apart into one durable system."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "AsyncClient",
+    "BaseAgent",
+    "BlockingContext",
+    "Client",
+    "Context",
+    "OpenRigError",
+    "PermanentError",
+    "ResultMessage",
+    "RetryLater",
+    "Rig",
+    "Run",
+    "RunFailed",
+    "Step",
+    "TaskMessage",
+]
+
+# Each name is imported on first use, so that an agent or a client does not pay for the whole stack.
+_HOMES = {
+    "AsyncClient": "client.clients",
+    "BaseAgent": "core.agent_api",
+    "BlockingContext": "worker.context",
+    "Client": "client.clients",
+    "Context": "worker.context",
+    "OpenRigError": "core.errors",
+    "PermanentError": "core.errors",
+    "ResultMessage": "core.agent_api",
+    "RetryLater": "core.agent_api",
+    "Rig": "rig",
+    "Run": "client.run",
+    "RunFailed": "client.run",
+    "Step": "rig",
+    "TaskMessage": "core.agent_api",
+}
+
+if TYPE_CHECKING:
+    from openrig.client.clients import AsyncClient, Client
+    from openrig.client.run import Run, RunFailed
+    from openrig.core.agent_api import BaseAgent, ResultMessage, RetryLater, TaskMessage
+    from openrig.core.errors import OpenRigError, PermanentError
+    from openrig.rig import Rig, Step
+    from openrig.worker.context import BlockingContext, Context
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'openrig' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"openrig.{_HOMES[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

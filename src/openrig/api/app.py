@@ -1,0 +1,56 @@
+"""Puts the routes of every subject behind one guard."""
+
+from functools import cache
+
+from fastapi import FastAPI
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from openrig.api import catalog, events, health, runs, submissions
+from openrig.api.endpoint import Endpoint, Resource
+from openrig.api.guard import LocalGuard, TokenGuard
+from openrig.api.openapi import describe
+from openrig.api.problems import problem
+from openrig.coordinator.service import Coordinator
+from openrig.core.errors import RefusedError, SetupError
+
+# Paths are tried in this order: the busiest first, and /v1/runs/batch before /v1/runs/{id}.
+ENDPOINTS = [
+    *submissions.ENDPOINTS,
+    *runs.ENDPOINTS,
+    *events.ENDPOINTS,
+    *catalog.ENDPOINTS,
+    *health.ENDPOINTS,
+]
+
+
+def create_app(coordinator: Coordinator, *, token: str | None, read_token: str | None) -> FastAPI:
+    if read_token and not token:
+        raise SetupError(
+            "OPENRIG_READ_TOKEN is set but OPENRIG_TOKEN is not, so anyone could still write. Set both."
+        )
+    # FastAPI's own documentation pages load their scripts from other hosts.
+    app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False, exception_handlers={404: _no_route})
+    app.openapi = cache(lambda: describe(ENDPOINTS, has_token=bool(token)))  # type: ignore[method-assign]
+    by_path: dict[str, list[Endpoint]] = {}
+    for endpoint in ENDPOINTS:
+        by_path.setdefault(endpoint.path, []).append(endpoint)
+    app.router.routes[:0] = [Route(path, Resource(coordinator, each)) for path, each in by_path.items()]
+    app.add_exception_handler(405, _wrong_method)
+    if token:
+        app.add_middleware(TokenGuard, token, read_token)
+    else:
+        app.add_middleware(LocalGuard)
+    return app
+
+
+async def _no_route(request: Request, _: Exception) -> Response:
+    message = f"There is no route {request.scope['path'][:200]!r}. /openapi.json lists the routes."
+    return problem(RefusedError(message, code="not_found"))
+
+
+async def _wrong_method(request: Request, _: Exception) -> Response:
+    """For the one route that FastAPI serves by itself, the OpenAPI document."""
+    message = f"This path does not take {request.method}. Use GET."
+    return problem(RefusedError(message, code="method_not_allowed"), {"Allow": "GET, HEAD"})

@@ -1,0 +1,47 @@
+"""The routes about the server itself."""
+
+from importlib.metadata import version
+from typing import Literal
+
+from msgspec import Struct
+from starlette.requests import Request
+
+from openrig.api.endpoint import Endpoint, NoQuery
+from openrig.coordinator.service import Coordinator
+from openrig.core.errors import UnavailableError
+
+VERSION = version("openrig")
+
+
+class Health(Struct):
+    status: Literal["ok"]
+
+
+class Index(Struct):
+    name: str
+    version: str
+    openapi: str
+
+
+async def get_health(coordinator: Coordinator, request: Request, _: NoQuery) -> Health:
+    """Succeed while the process serves requests."""
+    return Health("ok")
+
+
+async def get_readiness(coordinator: Coordinator, request: Request, _: NoQuery) -> Health:
+    """Succeed while the server can take runs. Otherwise the problem says why not."""
+    if reason := await coordinator.ready():
+        raise UnavailableError(reason)
+    return Health("ok")
+
+
+async def get_index(coordinator: Coordinator, request: Request, _: NoQuery) -> Index:
+    """Say what this server is."""
+    return Index("OpenRig", VERSION, "/openapi.json")
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/healthz", get_health, Health),
+    Endpoint("GET", "/readyz", get_readiness, Health),
+    Endpoint("GET", "/", get_index, Index),
+]

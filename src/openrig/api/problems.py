@@ -1,0 +1,65 @@
+"""Every error of the API is an RFC 9457 problem document, whose `code` decides its status."""
+
+from collections.abc import Collection, Mapping
+from difflib import get_close_matches
+from http import HTTPStatus
+
+import msgspec
+from starlette.responses import Response
+
+from openrig.core.errors import InvalidValueError, OpenRigError, RefusedError
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUSES = {
+    "invalid_json": 400,
+    "unauthorized": 401,
+    "read_only": 403,
+    "foreign_host": 403,
+    "foreign_origin": 403,
+    "not_found": 404,
+    "run_not_found": 404,
+    "flow_not_found": 404,
+    "method_not_allowed": 405,
+    "idempotency_conflict": 409,
+    "run_ended": 409,
+    "request_too_large": 413,
+    "batch_too_large": 413,
+    "value_too_large": 413,
+    "unavailable": 503,
+}
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_MAX_DETAIL_CHARS = 4000
+
+
+class Problem(msgspec.Struct):
+    """An error. `code` is stable and meant for programs; `detail` is meant for people."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+def problem(error: OpenRigError, headers: Mapping[str, str] | None = None) -> Response:
+    status = _STATUSES.get(error.code, 422 if isinstance(error, RefusedError | InvalidValueError) else 500)
+    # The text may quote the request, which can be huge, or hold what UTF-8 cannot.
+    detail = str(error)[:_MAX_DETAIL_CHARS].encode(errors="backslashreplace").decode()
+    document = Problem("about:blank", HTTPStatus(status).phrase, status, error.code, detail)
+    all_headers = {**_HEADERS.get(status, {}), **(headers or {})}
+    return Response(msgspec.json.encode(document), status, all_headers, MEDIA_TYPE)
+
+
+def unknown_name(name: str, what: str, known: Collection[str]) -> RefusedError:
+    name = name[:80]
+    if nearest := get_close_matches(name, known, n=1):
+        advice = f'Did you mean "{nearest[0]}"?'
+    else:
+        advice = f"Use one of: {', '.join(known)}." if known else "Leave it out."
+    return RefusedError(f'"{name}" is not {what}. {advice}')
+
+
+def not_supported(what: str) -> RefusedError:
+    message = f"{what} is not supported by this version of OpenRig. Leave it out."
+    return RefusedError(message, code="not_supported")

@@ -1,0 +1,75 @@
+"""The routes that read and cancel runs."""
+
+import time
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from starlette.requests import Request
+
+from openrig.api.endpoint import Endpoint, NoQuery
+from openrig.api.problems import not_supported, unknown_name
+from openrig.coordinator.service import Coordinator
+from openrig.coordinator.views import RunPage, RunView, TaskPage
+from openrig.core.states import RUN_ENDINGS, RunStatus
+
+MAX_PAGE = 1000
+WAIT_SLICE_S = 30.0
+
+Limit = Annotated[int, Meta(ge=1, le=MAX_PAGE, description="The most entries on a page.")]
+Wait = Annotated[float, Meta(ge=0, description="The most seconds to wait.")]
+
+
+class RunQuery(Struct):
+    wait: Wait = 0
+
+
+class PageQuery(Struct):
+    limit: Limit = 100
+    cursor: Annotated[str, Meta(description="The `next_cursor` of the page before.")] | None = None
+
+
+class RunsQuery(PageQuery):
+    status: Annotated[str, Meta(extra_json_schema={"enum": list(RunStatus)})] | None = None
+    flow: str | None = None
+    id_prefix: str | None = None
+    session: Annotated[str, Meta(description="Not supported yet.")] | None = None
+
+
+async def get_run(coordinator: Coordinator, request: Request, query: RunQuery) -> RunView:
+    """Get a run. With `wait`, the reply comes as soon as it has ended, or when the time is up."""
+    deadline = time.monotonic() + query.wait
+    left_s = query.wait
+    while True:
+        # In slices, so that a wait whose caller has gone does not linger.
+        run = await coordinator.queries.run(request.path_params["id"], min(left_s, WAIT_SLICE_S))
+        if run.status in RUN_ENDINGS or left_s <= WAIT_SLICE_S or await request.is_disconnected():
+            return run
+        left_s = max(0.0, deadline - time.monotonic())
+
+
+async def list_runs(coordinator: Coordinator, request: Request, query: RunsQuery) -> RunPage:
+    """List runs, newest first, without their values."""
+    if query.session is not None:
+        raise not_supported('The filter "session"')
+    if query.status is not None and query.status not in list(RunStatus):
+        raise unknown_name(query.status, "a status of runs", list(RunStatus))
+    status = RunStatus(query.status) if query.status else None
+    return await coordinator.queries.runs(status, query.flow, query.id_prefix, query.limit, query.cursor)
+
+
+async def list_tasks(coordinator: Coordinator, request: Request, query: PageQuery) -> TaskPage:
+    """List a run's tasks, with their values and attempts."""
+    return await coordinator.queries.tasks(request.path_params["id"], query.limit, query.cursor)
+
+
+async def cancel_run(coordinator: Coordinator, request: Request, _: NoQuery) -> RunView:
+    """Cancel a run and stop its tasks."""
+    return await coordinator.cancel(request.path_params["id"])
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/v1/runs", list_runs, RunPage, query=RunsQuery),
+    Endpoint("GET", "/v1/runs/{id}", get_run, RunView, query=RunQuery),
+    Endpoint("GET", "/v1/runs/{id}/tasks", list_tasks, TaskPage, query=PageQuery),
+    Endpoint("POST", "/v1/runs/{id}/cancel", cancel_run, RunView),
+]

@@ -1,0 +1,117 @@
+"""Serves the API on the running event loop. Signals are the caller's business."""
+
+import asyncio
+import errno
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from openrig.api.guard import READ_METHODS
+from openrig.api.problems import problem
+from openrig.client.address import is_loopback
+from openrig.core.errors import SetupError, UnavailableError
+
+_BACKLOG = 2048
+_WRITE_GRACE_S = 2
+# Longer than clients and load balancers keep an idle connection, so that they close it first.
+_KEEP_ALIVE_S = 75
+
+
+def bind(host: str, port: int, *, has_token: bool) -> socket.socket:
+    """Takes the port at once, so that a clash shows before anything else starts. Port 0 picks a free one."""
+    if not 0 <= port <= 65535:
+        raise SetupError(f"{port} is not a port. Give --port a number up to 65535.")
+    try:
+        found = socket.getaddrinfo(host or None, port, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+    except (OSError, UnicodeError) as error:
+        raise SetupError(f'Cannot find the host "{host}": {error}. Give --host an address.') from None
+    # IPv4 first: "localhost" must also answer at the clients' default, 127.0.0.1.
+    family, _, _, _, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    if not has_token and not is_loopback(str(address[0])):
+        raise SetupError(
+            f'Listening on "{host}" would let anyone who can reach this machine start runs. '
+            "Set OPENRIG_TOKEN, or use --host 127.0.0.1."
+        )
+    try:
+        return socket.create_server(address, family=family, backlog=_BACKLOG)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {port} on {host} is in use. Stop what listens there, or choose another --port."
+        else:
+            message = f"Cannot listen on {host}, port {port}: {error.strerror}. Check --host and --port."
+        raise SetupError(message) from None
+
+
+@asynccontextmanager
+async def serving(app: ASGIApp, sock: socket.socket) -> AsyncIterator[None]:
+    """Serves until the block ends, then closes the socket."""
+    requests = _Interruptible(app)
+    config = uvicorn.Config(
+        requests,
+        interface="asgi3",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        backlog=_BACKLOG,
+        timeout_keep_alive=_KEEP_ALIVE_S,
+        timeout_graceful_shutdown=_WRITE_GRACE_S + 1,
+    )
+    config.load()
+    # The parts of Server.serve, which as a whole would take over SIGINT and SIGTERM.
+    server = uvicorn.Server(config)
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([sock])
+    ticking = asyncio.create_task(server.main_loop())
+    try:
+        yield
+    finally:
+        ticking.cancel()
+        requests.interrupt()
+        await server.shutdown([sock])
+
+
+class _Interruptible:
+    """Ends open requests in good order at shutdown: reads at once, since they may wait for ever."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._grace_s: dict[asyncio.Timeout, float] = {}
+
+    def interrupt(self) -> None:
+        now = asyncio.get_running_loop().time()
+        for timeout, grace_s in self._grace_s.items():
+            timeout.reschedule(now + grace_s)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        last_sent: Message | None = None
+
+        async def watched_send(message: Message) -> None:
+            nonlocal last_sent
+            await send(message)
+            last_sent = message
+
+        timeout = asyncio.timeout(None)
+        try:
+            async with timeout:
+                self._grace_s[timeout] = 0 if scope["method"] in READ_METHODS else _WRITE_GRACE_S
+                await self._app(scope, receive, watched_send)
+        except TimeoutError:
+            if last_sent is None:
+                await problem(UnavailableError("The server is shutting down. Try again."))(
+                    scope, receive, send
+                )
+            elif last_sent.get("more_body") or _opens_stream(last_sent):
+                await send({"type": "http.response.body"})
+        finally:
+            del self._grace_s[timeout]
+
+
+def _opens_stream(message: Message) -> bool:
+    return message["type"] == "http.response.start" and b"content-length" not in dict(message["headers"])

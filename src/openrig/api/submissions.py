@@ -1,0 +1,105 @@
+"""The routes that start runs."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Raw, Struct
+from starlette.requests import Request
+
+from openrig.api.bodies import decode_body, read_body, stored_value
+from openrig.api.endpoint import Endpoint, NoQuery
+from openrig.api.problems import not_supported
+from openrig.coordinator.intake import Submission
+from openrig.coordinator.service import Coordinator
+from openrig.coordinator.views import RunView
+from openrig.core.errors import RefusedError
+
+MAX_BATCH_RUNS = 1000
+
+_NULL = Raw(b"null")
+_Reserved = Annotated[Raw, Meta(description="Not supported yet.", extra_json_schema={"type": "null"})]
+
+
+class RunRequest(Struct, forbid_unknown_fields=True, gc=False):
+    flow: str
+    input: Raw = _NULL
+    idempotency_key: str | None = None
+    session: _Reserved = _NULL
+    user: _Reserved = _NULL
+    priority: Annotated[
+        Literal["high", "normal", "low"] | None, Meta(description="Only `normal` is supported yet.")
+    ] = None
+    budget: _Reserved = _NULL
+
+
+class BatchRequest(Struct, forbid_unknown_fields=True):
+    runs: Annotated[list[RunRequest], Meta(extra_json_schema={"maxItems": MAX_BATCH_RUNS})]
+
+
+class Batch(Struct):
+    runs: list[RunView]
+
+
+async def submit_run(coordinator: Coordinator, request: Request, _: NoQuery) -> RunView:
+    """Start a run. The reply comes once it is stored."""
+    key = _header_key(request)
+    [run] = await coordinator.submit([await read_body(request, lambda body: _parse_run(body, key))])
+    return run
+
+
+async def submit_batch(coordinator: Coordinator, request: Request, _: NoQuery) -> Batch:
+    """Start several runs, all or none. The reply lists them in the order given."""
+    if "idempotency-key" in request.headers:
+        raise RefusedError('A batch takes no Idempotency-Key header. Give each run an "idempotency_key".')
+    submissions = await read_body(request, _parse_batch)
+    return Batch(await coordinator.submit(submissions) if submissions else [])
+
+
+def _header_key(request: Request) -> str | None:
+    key = request.headers.get("idempotency-key")
+    try:
+        # Starlette reads headers as Latin-1, but a key must be the same here as in a body.
+        return key and key.encode("latin-1").decode()
+    except UnicodeDecodeError:
+        raise RefusedError('The Idempotency-Key header is not UTF-8. Use "idempotency_key".') from None
+
+
+def _parse_run(body: bytes, header_key: str | None) -> Submission:
+    run = decode_body(body, RunRequest, lambda _: RunRequest.__struct_fields__)
+    if run.idempotency_key is None:
+        run.idempotency_key = header_key
+    elif header_key not in (None, run.idempotency_key):
+        raise RefusedError('The Idempotency-Key header and "idempotency_key" differ. Give only one.')
+    return _submission(run, "")
+
+
+def _parse_batch(body: bytes) -> list[Submission]:
+    runs = decode_body(
+        body, BatchRequest, lambda place: (RunRequest if place else BatchRequest).__struct_fields__
+    ).runs
+    if len(runs) > MAX_BATCH_RUNS:
+        message = f"The batch has {len(runs):,} runs, over the limit of {MAX_BATCH_RUNS:,}. Split it."
+        raise RefusedError(message, code="batch_too_large")
+    return [_submission(run, f"runs[{index}].") for index, run in enumerate(runs)]
+
+
+def _submission(run: RunRequest, place: str) -> Submission:
+    for key in ("session", "user", "budget"):
+        if getattr(run, key) != _NULL:
+            raise not_supported(f'"{place}{key}"')
+    if run.priority not in (None, "normal"):
+        raise not_supported(f'A "{place}priority" other than "normal"')
+    return Submission(run.flow, stored_value(run.input, f"{place}input"), run.idempotency_key)
+
+
+ENDPOINTS = [
+    Endpoint(
+        "POST",
+        "/v1/runs",
+        submit_run,
+        RunView,
+        status=202,
+        body=RunRequest,
+        headers={"Idempotency-Key": "The same as `idempotency_key` in the body."},
+    ),
+    Endpoint("POST", "/v1/runs/batch", submit_batch, Batch, status=202, body=BatchRequest),
+]

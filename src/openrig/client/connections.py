@@ -1,0 +1,143 @@
+"""Carries calls over HTTP, blocking or async.
+
+httpx2's pool looks at every connection and queued request whenever a request starts or ends, so its cost
+grows with the square of the load. Here each transport holds one connection, and idle ones are a stack.
+"""
+
+import asyncio
+import ssl
+import time
+from typing import Any
+from urllib.parse import urlencode
+
+import httpx2
+
+from openrig.client.address import proxy_for
+from openrig.client.exchange import Call, Outcome
+from openrig.core.errors import OpenRigError, SetupError
+
+_CONNECT_TIMEOUT_S = 5.0
+_REPLY_TIMEOUT_S = 60.0
+_POLL_S = 5.0
+# While long polls queue for a connection they take short turns, so that a slow run cannot hide a quick one.
+_CROWDED_POLL_S = 1.0
+# Together well under the 256 open files that macOS allows by default.
+_POLL_CONNECTIONS = 128
+_CALL_CONNECTIONS = 64
+
+
+class _Connections:
+    def __init__(self, url: str, token: str) -> None:
+        try:
+            self._url = httpx2.URL(url)
+        except httpx2.InvalidURL as error:
+            raise SetupError(f"{url!r} cannot be OpenRig's URL: {error}") from None
+        self._prefix = self._url.raw_path.rstrip(b"/")
+        self._headers = [(b"Content-Type", b"application/json")]
+        if token:
+            self._headers.append((b"Authorization", b"Bearer " + token.encode()))
+        # Loading the trusted certificates is slow: do it once, and only where they are needed.
+        secure = self._url.scheme == "https"
+        self._options: dict[str, Any] = {
+            "verify": httpx2.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            "proxy": proxy_for(url),
+            "limits": httpx2.Limits(max_connections=1, keepalive_expiry=30),
+        }
+        self._closed = False
+
+    def _request(self, call: Call, poll_s: float) -> httpx2.Request:
+        if self._closed:
+            raise OpenRigError("This client is closed. Make a new one.", code="client_closed")
+        params = {name: value for name, value in call.params.items() if value is not None}
+        if call.wait_until is not None:
+            params["wait"] = f"{max(0.0, min(poll_s, call.wait_until - time.monotonic())):.3f}"
+        target = f"{call.path}?{urlencode(params, errors='replace')}" if params else call.path
+        reply_s = _REPLY_TIMEOUT_S + float(params.get("wait", 0))
+        timeout = {"connect": _CONNECT_TIMEOUT_S, "write": _REPLY_TIMEOUT_S, "read": reply_s}
+        url = self._url.copy_with(raw_path=self._prefix + target.encode())
+        return httpx2.Request(
+            call.method, url, headers=self._headers, content=call.body, extensions={"timeout": timeout}
+        )
+
+
+class BlockingConnections(_Connections):
+    """Each thread that is in a call has a connection, so none ever queues."""
+
+    def __init__(self, url: str, token: str) -> None:
+        super().__init__(url, token)
+        self._idle: list[httpx2.HTTPTransport] = []
+
+    def send(self, call: Call) -> Outcome:
+        request = self._request(call, _POLL_S)
+        try:
+            transport = self._idle.pop()
+        except IndexError:
+            transport = httpx2.HTTPTransport(**self._options)
+        try:
+            response = transport.handle_request(request)
+            try:
+                response.read()
+            finally:
+                response.close()
+        except httpx2.RequestError as error:
+            return error
+        finally:
+            self._idle.append(transport)
+            if self._closed:
+                transport.close()
+        return response
+
+    def close(self) -> None:
+        self._closed = True
+        for transport in self._idle.copy():
+            transport.close()
+
+
+class AsyncConnections(_Connections):
+    """Long polls queue apart from other calls, which therefore never wait behind one."""
+
+    def __init__(self, url: str, token: str) -> None:
+        super().__init__(url, token)
+        self._idle: list[httpx2.AsyncHTTPTransport] = []
+        self._calls = asyncio.Semaphore(_CALL_CONNECTIONS)
+        self._polls = asyncio.Semaphore(_POLL_CONNECTIONS)
+
+    async def send(self, call: Call) -> Outcome:
+        if call.wait_until is not None and await self._take_poll_turn(call.wait_until):
+            try:
+                return await self._send(call, _CROWDED_POLL_S if self._polls.locked() else _POLL_S)
+            finally:
+                self._polls.release()
+        async with self._calls:
+            return await self._send(call, 0)
+
+    async def _take_poll_turn(self, until: float) -> bool:
+        left_s = until - time.monotonic()
+        try:
+            async with asyncio.timeout(None if left_s == float("inf") else left_s):
+                return await self._polls.acquire()
+        except TimeoutError:
+            return False
+
+    async def _send(self, call: Call, poll_s: float) -> Outcome:
+        request = self._request(call, poll_s)
+        transport = self._idle.pop() if self._idle else httpx2.AsyncHTTPTransport(**self._options)
+        try:
+            response = await transport.handle_async_request(request)
+            try:
+                await response.aread()
+            finally:
+                await response.aclose()
+        except httpx2.RequestError as error:
+            return error
+        finally:
+            if self._closed:
+                await transport.aclose()
+            else:
+                self._idle.append(transport)
+        return response
+
+    async def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            await self._idle.pop().aclose()

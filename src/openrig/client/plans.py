@@ -1,0 +1,138 @@
+"""What each method of the clients does, as plans: see `exchange`."""
+
+import math
+import secrets
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from openrig.client.exchange import Call, Exchange, Plan
+from openrig.client.run import Run, RunFailed
+from openrig.core.errors import OpenRigError, RefusedError
+from openrig.core.states import RUN_ENDINGS
+from openrig.core.values import check_name, encode_value
+
+_PAGE = 1000
+_BATCH_RUNS = 1000
+# Half the server's limit for a request, and room for the largest value.
+_BATCH_BYTES = 32 * 2**20
+
+Event = dict[str, Any]
+
+
+class _Runs(msgspec.Struct):
+    runs: list[Run]
+    next_cursor: str | None = None
+
+
+class EventPage(msgspec.Struct):
+    events: list[Event]
+    next_cursor: str | None
+
+
+class Plans:
+    def __init__(self, url: str) -> None:
+        self._call = Exchange(url).call
+
+    def request(
+        self, method: str, path: str, params: Mapping[str, Any] | None, body: bytes | None
+    ) -> Plan[Any]:
+        return self._call(Call(method, path, params or {}, body, repeatable=method == "GET"), object)
+
+    def submit(self, flow: str, value: Any, key: str | None) -> Plan[Run]:
+        return self._call(Call("POST", "/v1/runs", body=_run_request(flow, value, key, "input")), Run)
+
+    def submit_many(self, flow: str, values: Iterable[Any]) -> Plan[list[Run]]:
+        if isinstance(values, str | bytes | Mapping):
+            raise RefusedError(f"inputs is one {type(values).__name__}. Give a list, with an input per run.")
+        # All are encoded first, so that a value that is no JSON stops the call before any run starts.
+        requests = [_run_request(flow, value, None, f"inputs[{at}]") for at, value in enumerate(values)]
+        runs: list[Run] = []
+        for batch in _batches(requests):
+            call = Call("POST", "/v1/runs/batch", body=b'{"runs":[%b]}' % b",".join(batch))
+            try:
+                runs += (yield from self._call(call, _Runs)).runs
+            except OpenRigError as error:
+                if not runs:
+                    raise
+                accepted = f"The first {len(runs)} inputs were accepted, and their runs go on."
+                raise type(error)(f"{accepted} In the next batch: {error}", code=error.code) from None
+        return runs
+
+    def get(self, run: Run | str) -> Plan[Run]:
+        return self._call(Call("GET", _path(run)), Run)
+
+    def wait(self, run: Run | str, timeout_s: float | None) -> Plan[Run]:
+        deadline = math.inf if timeout_s is None else time.monotonic() + timeout_s
+        while True:
+            latest = yield from self._call(Call("GET", _path(run), wait_until=deadline), Run)
+            if latest.status in RUN_ENDINGS or not time.monotonic() < deadline:
+                return latest
+
+    def run(self, flow: str, value: Any, key: str | None) -> Plan[Any]:
+        run = yield from self.submit(flow, value, key)
+        if run.status not in RUN_ENDINGS:
+            run = yield from self.wait(run, None)
+        if run.status != "completed":
+            raise RunFailed(run)
+        return run.output
+
+    def list_runs(self, status: str | None, flow: str | None, limit: int | None) -> Plan[list[Run]]:
+        runs: list[Run] = []
+        cursor = None
+        while limit is None or len(runs) != limit:
+            size = _PAGE if limit is None else min(_PAGE, limit - len(runs))
+            params = {"status": status, "flow": flow, "limit": size, "cursor": cursor}
+            page = yield from self._call(Call("GET", "/v1/runs", params), _Runs)
+            runs += page.runs
+            if (cursor := page.next_cursor) is None:
+                break
+        return runs
+
+    def event_page(self, run: Run | str, cursor: str | None, follow: bool) -> Plan[EventPage]:
+        params = {"limit": _PAGE, "cursor": cursor}
+        call = Call("GET", f"{_path(run)}/events", params, wait_until=math.inf if follow else None)
+        return self._call(call, EventPage)
+
+    def cancel(self, run: Run | str) -> Plan[Run]:
+        call = Call("POST", f"{_path(run)}/cancel")
+        try:
+            return (yield from self._call(call, Run))
+        except RefusedError as error:
+            # What ended the run may be our own first sending, whose reply was lost.
+            if error.code == "run_ended" and call.sendings > 1:
+                latest = yield from self.get(run)
+                if latest.status == "cancelled":
+                    return latest
+            raise
+
+
+def _path(run: Run | str) -> str:
+    return "/v1/runs/" + quote(run.id if isinstance(run, Run) else str(run), safe="", errors="replace")
+
+
+def _run_request(flow: str, value: Any, key: str | None, what: str) -> bytes:
+    check_name(flow, "the flow's name")
+    if key is None:
+        # A key makes resending safe. The time comes first, to keep the database's index compact.
+        key = f"{time.time_ns():016x}{secrets.token_hex(10)}"
+    else:
+        check_name(key, "idempotency_key")
+    raw = msgspec.Raw(encode_value(value, what))
+    return msgspec.json.encode({"flow": flow, "input": raw, "idempotency_key": key})
+
+
+def _batches(requests: list[bytes]) -> Iterator[list[bytes]]:
+    batch: list[bytes] = []
+    size = 0
+    for request in requests:
+        if len(batch) == _BATCH_RUNS or size + len(request) > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(request)
+        size += len(request)
+    if batch:
+        yield batch

@@ -1,0 +1,60 @@
+"""A run as the clients give it. Fields and statuses of a newer server do no harm."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from openrig.core.errors import OpenRigError
+
+
+class Failure(Struct, frozen=True):
+    code: str
+    message: str
+
+
+class Usage(Struct, frozen=True):
+    tokens: int = 0
+    cost: float = 0.0
+
+
+class RunStep(Struct, frozen=True):
+    status: str
+    attempts: int
+    output: Any = None
+    error: Failure | None = None
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    """A run at the moment it was read. One from `list` has no `input`, `output` or `steps`."""
+
+    id: str
+    flow: str
+    flow_version: str
+    status: str
+    waiting_for: str | None = None
+    input: Any = None
+    output: Any = None
+    error: Failure | None = None
+    session: str | None = None
+    parent: str | None = None
+    usage: Usage = Usage()
+    created_at: datetime
+    finished_at: datetime | None = None
+    steps: dict[str, RunStep] = {}
+
+
+class RunFailed(OpenRigError):
+    """A run failed or was cancelled. `run` is that run."""
+
+    code = "run_failed"
+
+    def __init__(self, run: Run) -> None:
+        ending = "was cancelled" if run.status == "cancelled" else "failed"
+        cause = f": {run.error.message}" if run.error else "."
+        super().__init__(f'Run {run.id} of "{run.flow}" {ending}{cause}')
+        self.run = run
+
+    def __reduce__(self) -> tuple[type["RunFailed"], tuple[Run]]:
+        # Lets the error cross a process pool, which would otherwise rebuild it from its text.
+        return type(self), (self.run,)
