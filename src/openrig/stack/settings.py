@@ -187,7 +187,8 @@ def _token(text: str) -> str:
 def _namespace(text: str) -> str:
     if not re.fullmatch(r"[\w-]+", text) or len(text.encode()) > 63 or text.lower().startswith("pg_"):
         raise ValueError(
-            "names a PostgreSQL schema. Use at most 63 bytes of letters, digits, _ and -, not beginning with pg_."
+            "names a PostgreSQL schema. "
+            "Use at most 63 bytes of letters, digits, _ and -, not beginning with pg_."
         )
     return text
 

@@ -1,6 +1,7 @@
 """Telling a server's processes from any other, so that a signal never reaches a stranger."""
 
 import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -53,10 +54,24 @@ def find_orphans(program: Path, folder: Path) -> list[Identity]:
     for pid in psutil.pids():
         identity = Identity.of(pid)
         with suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            if folder.samefile(process.cwd()) and program.samefile(process.exe()):
+            if _runs_in(psutil.Process(pid), program, folder):
                 orphans.append(identity)
     return orphans
+
+
+def _runs_in(process: psutil.Process, program: Path, folder: Path) -> bool:
+    try:
+        return folder.samefile(process.cwd()) and program.samefile(process.exe())
+    except psutil.AccessDenied:
+        owner = folder.stat()
+        if os.geteuid() != 0 or process.uids().real != owner.st_uid:
+            return False
+    # Root in a container lacks CAP_SYS_PTRACE, and cannot look at another user's process. That user can.
+    script = '[ "/proc/$1/cwd" -ef . ] && [ "/proc/$1/exe" -ef "$2" ]'
+    argv = ["/bin/sh", "-c", script, "sh", str(process.pid), str(program)]
+    return (
+        subprocess.call(argv, cwd=folder, env={}, user=owner.st_uid, group=owner.st_gid, extra_groups=[]) == 0
+    )
 
 
 def wait_until(condition: Callable[[], bool], timeout_s: float) -> bool:

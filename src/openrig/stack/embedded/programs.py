@@ -27,13 +27,11 @@ class Programs:
         for candidate in (name, name.replace("valkey-", "redis-")):
             if (path := self.prefix / "bin" / candidate).exists():
                 return path
-        raise SetupError(
-            f"{self.prefix} has no program {name}. Delete that folder to have it installed again."
-        )
+        raise SetupError(f"{self.prefix} has no program {name}. Delete that folder to install it again.")
 
 
 def install(folder: Path | None = None) -> Programs:
-    """Give the programs, after installing them in `folder` (default: the user's cache) if they are missing."""
+    """Give the programs, first installing them in `folder` (default: the user's cache) if missing."""
     folder = folder or _cache_folder()
     prefix = folder / f"postgresql-{POSTGRES_MAJOR}-{platform.machine()}"
     try:

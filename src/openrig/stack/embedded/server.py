@@ -170,7 +170,7 @@ class Server(ABC):
             if not self.port or not _is_free(self.port):
                 if self.port and not may_move:
                     raise SetupError(
-                        f"Cannot restart the embedded {self.title}: another program has taken port {self.port}. "
+                        f"Cannot restart {self.title}: another program has taken port {self.port}. "
                         "Stop the OpenRig commands that use this data folder, and start them again."
                     )
                 self._state.port = _free_port()
