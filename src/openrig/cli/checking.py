@@ -1,0 +1,37 @@
+"""`check`: find all that is wrong with a rig before anything runs."""
+
+import os
+
+from typer import Exit
+
+from openrig.cli.project import Project
+from openrig.cli.terminal import counted, say, write_text
+from openrig.core.errors import SetupError
+from openrig.definitions.loader import check_files
+from openrig.worker.execution import Executor
+
+
+def check(project: Project) -> None:
+    project.require_rig()
+    try:
+        definition = project.definition
+        check_files(definition)
+    except SetupError as error:
+        say(str(error))
+        raise Exit(1) from None
+
+    # As on a worker: an agent may open a file of its rig while it is imported.
+    os.chdir(definition.folder)
+    problems = []
+    for agent in definition.agents.values():
+        try:
+            Executor(agent, definition.folder)
+        except SetupError as error:
+            problems.append(str(error))
+    if problems:
+        say("\n".join(problems))
+        raise Exit(1)
+    contents = (
+        f"{counted(len(definition.agents), 'agent')}, {counted(len(definition.declared_flows), 'flow')}"
+    )
+    write_text(f"{project.file} is valid: {contents}.")

@@ -1,0 +1,148 @@
+"""A run's input, from KEY=VALUE arguments, --input and --lines."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from openrig.core.errors import InvalidValueError, RefusedError
+from openrig.core.values import encode_value, parse_json
+
+MAX_FILE_BYTES = 256 << 20
+
+_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
+    "null": ((type(None),), "null"),
+    "array": ((list,), 'a JSON list, such as ["a", "b"]'),
+    "object": ((dict,), 'a JSON object, such as {"a": 1}'),
+}
+
+
+@dataclass(frozen=True)
+class Given:
+    """The input as it was typed. Only the input schema can say what the texts of `pairs` mean."""
+
+    document: Any
+    pairs: dict[str, str]
+
+    def value(self, schema: Any) -> Any:
+        if not self.pairs:
+            return self.document
+        value = self.document | {key: _typed(key, text, schema) for key, text in self.pairs.items()}
+        encode_value(value, "the input")
+        return value
+
+
+@dataclass(frozen=True)
+class Line:
+    place: str
+    number: int
+    value: Any
+    size_bytes: int
+
+
+def read_input(arguments: list[str], document: str | None) -> Given:
+    pairs: dict[str, str] = {}
+    for argument in arguments:
+        key, equals, text = argument.partition("=")
+        if not (key and equals) or key.startswith(("{", "[")):
+            raise RefusedError(
+                f"{argument}: this is not KEY=VALUE. Give JSON with --input JSON or --input @FILE."
+            )
+        if key in pairs:
+            raise RefusedError(f"{key} is given twice. For a list, give it once, as JSON.")
+        pairs[key] = text
+
+    if document is None:
+        return Given({}, pairs)
+    if document == "-" or document.startswith("@"):
+        name, text = _read(document.removeprefix("@"))
+    elif document.lower().endswith(".json"):
+        raise RefusedError(f"--input takes JSON itself. To read a file, write --input @{document}")
+    else:
+        name, text = "--input", document
+    if not text.strip():
+        raise RefusedError(f"{name} is empty. Give a JSON value, such as {{}}.")
+    value = parse_json(text, name)
+    if pairs and not isinstance(value, dict):
+        raise RefusedError(f"{name} is no JSON object, so KEY=VALUE cannot be added to it.")
+    return Given(value, pairs)
+
+
+def read_lines(source: str) -> list[Line]:
+    name, text = _read(source)
+    lines = []
+    # Not splitlines(), which also splits at characters that a JSON string may hold.
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+        if line.strip():
+            place = f"{name}:{number}"
+            value = parse_json(line, place)
+            lines.append(Line(place, number, value, len(encode_value(value, place))))
+    if not lines:
+        raise RefusedError(f"{name} holds no input. Write one JSON value on each line.")
+    return lines
+
+
+def _read(source: str) -> tuple[str, str]:
+    """The name and text of a file, or of stdin."""
+    name = "stdin" if source == "-" else source
+    try:
+        with sys.stdin.buffer if source == "-" else Path(source).expanduser().open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise RefusedError(f"{name}: {error.strerror}. Give the path of a file that you can read.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise RefusedError(f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Split it.")
+    try:
+        return name, data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise RefusedError(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _typed(key: str, text: str, schema: Any) -> Any:
+    types: set[str] = set()
+    for form in _forms(schema, schema, set()):
+        field = form.get("properties", {}).get(key, form.get("additionalProperties"))
+        for choice in _forms(field, schema, set()):
+            types |= _types(choice)
+    if not types or "string" in types:
+        return text
+    allowed = [_TYPES[name] for name in _TYPES if name in types]
+    try:
+        value = parse_json(text.lower() if text.lower() in ("true", "false") else text, key)
+    except InvalidValueError:
+        pass
+    else:
+        if any(type(value) in classes for classes, _ in allowed):
+            return value
+    raise RefusedError(f"{key}={text}: {key} must be {' or '.join(wording for _, wording in allowed)}.")
+
+
+def _forms(schema: Any, root: Any, followed: set[str]) -> list[dict[str, Any]]:
+    """A schema, and all those that it refers to or combines."""
+    if not isinstance(schema, dict):
+        return []
+    parts = [part for keyword in ("allOf", "anyOf", "oneOf") for part in schema.get(keyword, [])]
+    reference = schema.get("$ref", "")
+    if reference.startswith("#/") and reference not in followed:
+        followed.add(reference)
+        target = root
+        for name in reference[2:].split("/"):
+            target = target.get(name) if isinstance(target, dict) else None
+        parts.append(target)
+    return [schema, *(form for part in parts for form in _forms(part, root, followed))]
+
+
+def _types(schema: dict[str, Any]) -> set[str]:
+    if declared := schema.get("type"):
+        return {declared} if isinstance(declared, str) else set(declared)
+    values = [schema["const"]] if "const" in schema else schema.get("enum", [])
+    return {
+        next((name for name, (classes, _) in _TYPES.items() if type(value) in classes), "string")
+        for value in values
+    }

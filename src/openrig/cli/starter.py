@@ -1,0 +1,69 @@
+"""`demo` and `init`: run the starter rig, or copy it."""
+
+import os
+import shlex
+import shutil
+import tempfile
+from pathlib import Path
+
+from openrig.cli.terminal import say, write_text
+from openrig.core.errors import SetupError
+from openrig.demo import STARTER, check_repository
+
+FLOW = "release-notes"
+
+
+def demo(repo: Path) -> None:
+    check_repository(repo)
+
+    from openrig.cli.connection import connect
+    from openrig.cli.interrupts import Interrupts, run_async
+    from openrig.cli.project import Project
+    from openrig.cli.running import run_to_end
+    from openrig.stack.embedded import discard
+    from openrig.stack.settings import Settings
+
+    request = {"flow": FLOW, "input": {"repo": str(repo.resolve())}}
+    with tempfile.TemporaryDirectory(prefix="openrig-demo-") as scratch:
+        # A copy, because Python writes __pycache__ beside the agents that it imports.
+        folder = Path(scratch)
+        _copy_starter(folder)
+        project = Project(folder / "rig.yaml", Settings(data_dir=folder / ".openrig"))
+
+        async def command(interrupts: Interrupts) -> None:
+            async with connect(project, flow=FLOW, workers=True) as api:
+                await run_to_end(
+                    api, interrupts, request, lambda notes: write_text(notes.rstrip()), throwaway=True
+                )
+
+        try:
+            run_async(command)
+        finally:
+            discard(project.settings.data_dir)
+
+
+def init(folder: Path) -> None:
+    if os.path.lexists(folder) and not folder.is_dir():
+        raise SetupError(f"{folder} is a file. Name a folder, such as `openrig init my-rig`.")
+    if taken := [str(folder / name) for name in _starter_files() if os.path.lexists(folder / name)]:
+        raise SetupError(
+            f"Nothing was written, because that would overwrite {', '.join(taken)}. "
+            "Name another folder, such as `openrig init my-rig`."
+        )
+    _copy_starter(folder)
+    say(f"Wrote {', '.join(map(str, _starter_files()))} in {folder.resolve()}\n\nNext:")
+    if folder.resolve() != Path.cwd():
+        say(f"  cd {shlex.quote(str(folder))}")
+    say(f"  openrig check\n  openrig run {FLOW} repo=/path/to/a/git/repository")
+
+
+def _starter_files() -> list[Path]:
+    names = (path.relative_to(STARTER) for path in STARTER.rglob("*") if path.is_file())
+    return sorted(name for name in names if "__pycache__" not in name.parts)
+
+
+def _copy_starter(folder: Path) -> None:
+    for name in _starter_files():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        # Contents only: an installed package may be read-only, and the copy is for editing.
+        shutil.copyfile(STARTER / name, folder / name)
