@@ -1,0 +1,41 @@
+"""JSON Schema validation. Nothing is ever fetched: a schema holds all that it refers to."""
+
+from typing import Any, NoReturn
+
+import jsonschema_rs
+
+from openrig.core.errors import InvalidValueError, SetupError
+from openrig.core.values import decode_value, encode_value, format_path, safe_text
+
+
+class Schema:
+    def __init__(self, schema: Any) -> None:
+        if not isinstance(schema, dict | bool):
+            raise SetupError("the schema is not valid: it must be an object, such as {type: string}")
+        try:
+            plain = decode_value(encode_value(schema, "it"))
+            self._validator = jsonschema_rs.validator_for(plain, retriever=_refuse_to_fetch)
+        except jsonschema_rs.ValidationError as error:
+            raise SetupError(f"the schema is not valid: {_describe(error)}") from None
+        except (jsonschema_rs.ReferencingError, InvalidValueError, ValueError) as error:
+            raise SetupError(f"the schema is not valid: {safe_text(str(error), 300)}") from None
+
+    def problem(self, value: Any) -> str | None:
+        """The first way in which JSON data breaks the schema, or None if it fits."""
+        try:
+            self._validator.validate(value)
+        except jsonschema_rs.ValidationError as error:
+            return _describe(error)
+        except ValueError as error:
+            return safe_text(str(error), 300)
+        return None
+
+
+def _describe(error: jsonschema_rs.ValidationError) -> str:
+    # The message opens with the value and ends with the rule, so the cut falls in the value.
+    message = safe_text(error.message, 300)
+    return f"at {format_path(error.instance_path)}: {message}" if error.instance_path else message
+
+
+def _refuse_to_fetch(uri: str) -> NoReturn:
+    raise ValueError("OpenRig fetches no $ref. Copy that schema into $defs.")

@@ -1,0 +1,26 @@
+"""The next step to offer when a name is wrong."""
+
+import difflib
+from collections.abc import Iterable
+
+from openrig.core.values import safe_text
+
+_MOST_LISTED = 12
+
+
+def quoted(name: object) -> str:
+    """A user's name within a message: on one line, short, and with nothing that a terminal obeys."""
+    text = safe_text(str(name), 80)
+    return '"' + "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text) + '"'
+
+
+def suggest(name: object, known: Iterable[str], lead: str = "The choices are") -> str:
+    """A sentence, after a space, with the nearest of the known names or else the first few."""
+    names = list(known)
+    by_lower = {one.lower(): one for one in names[:1000] if len(one) <= 100}
+    if near := difflib.get_close_matches(str(name).lower()[:100], by_lower, n=1):
+        return f" Did you mean {quoted(by_lower[near[0]])}?"
+    if not names:
+        return ""
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return f" {lead} {', '.join(map(quoted, names[:_MOST_LISTED]))}{more}."

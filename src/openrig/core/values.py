@@ -1,0 +1,289 @@
+"""Values, names and error texts: what may be stored, and how it is written as JSON.
+
+The encoder would write NaN as null, a set as a list and a number key as text. Values must pass through
+unchanged, so each is walked first, and refused with the path of the part that JSON cannot hold.
+"""
+
+import dataclasses
+import datetime
+import json
+import math
+import sys
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from typing import Any
+from uuid import UUID
+
+import msgspec
+
+from openrig.core.errors import InvalidValueError
+
+MAX_VALUE_BYTES = 16 * 1024 * 1024
+MAX_DEPTH = 128
+MAX_NAME_BYTES = 512
+# Python turns no longer integer into text, or back.
+MAX_INTEGER_DIGITS = 4000
+
+# Indentation and \u escapes make a text longer than the value that it holds.
+_MAX_TEXT_BYTES = 4 * MAX_VALUE_BYTES
+_INTEGER_BOUND = 10**MAX_INTEGER_DIGITS
+_TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
+_TOO_LONG = f"has an integer of more than {MAX_INTEGER_DIGITS} digits"
+_SURROGATE = "a lone surrogate, which is not valid Unicode"
+
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+
+
+class _NotJsonError(Exception):
+    """Gathers its path, innermost first, as it leaves the walk: a good value pays nothing for it."""
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        self.cause = cause
+        self.fix = fix
+        self.path: list[str | int] = []
+        self.containers: list[int] = []
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+def encode_value(value: object, what: str = "the value") -> bytes:
+    """Compact UTF-8 JSON in the value's own key order. `what` names the value in an error."""
+    try:
+        encoded = _encode(_plain(value, 0, [MAX_VALUE_BYTES]))
+    except _NotJsonError as refusal:
+        raise InvalidValueError(_explain(refusal, what)) from None
+    except _TooLargeError:
+        raise _too_large(what) from None
+    if len(encoded) > MAX_VALUE_BYTES:
+        raise _too_large(what)
+    return encoded
+
+
+def decode_value(data: bytes | msgspec.Raw) -> Any:
+    """Read what `encode_value` wrote. Text from outside goes through `parse_json`."""
+    return _decode(data)
+
+
+def parse_json(data: bytes | str, what: str) -> Any:
+    """Read JSON text from outside. What it returns, `encode_value` accepts."""
+    if len(data) > _MAX_TEXT_BYTES:
+        raise _too_large(what)
+    try:
+        value = json.loads(data.removeprefix("\ufeff") if isinstance(data, str) else data.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidValueError(f"{what} is not UTF-8 text, at line {line}. Save it as UTF-8.") from None
+    except json.JSONDecodeError as error:
+        cause = (
+            error.msg.removesuffix(" at").removesuffix(" starting") if error.doc.strip() else "it is empty"
+        )
+        place = f"line {error.lineno}, column {error.colno}"
+        raise InvalidValueError(
+            f"{what} is not valid JSON at {place}: {cause[0].lower()}{cause[1:]}"
+        ) from None
+    except RecursionError:
+        raise InvalidValueError(f"{what} {_TOO_DEEP}") from None
+    except ValueError:
+        raise InvalidValueError(f"{what} {_TOO_LONG}") from None
+    encode_value(value, what)
+    return value
+
+
+def check_name(name: str, what: str) -> None:
+    """Refuse a name or key that PostgreSQL could not store or index."""
+    if not isinstance(name, str):
+        raise InvalidValueError(f"{what} must be text, not {type(name).__name__}")
+    if not name:
+        raise InvalidValueError(f"{what} must not be empty")
+    if "\0" in name:
+        raise InvalidValueError(f"{what} must not contain a NUL character")
+    if not _is_unicode(name):
+        raise InvalidValueError(f"{what} has {_SURROGATE}")
+    if len(name.encode()) > MAX_NAME_BYTES:
+        raise InvalidValueError(f"{what} is longer than the limit of {MAX_NAME_BYTES} bytes")
+
+
+def safe_text(text: str, limit: int = 8000) -> str:
+    """Error text that JSON can hold. Past `limit` characters the middle goes: causes stand at the ends."""
+    text = text.encode(errors="backslashreplace").decode()
+    if len(text) <= limit:
+        return text
+    gap = " [...] "[:limit]
+    tail = (limit - len(gap)) // 2
+    return text[: limit - len(gap) - tail] + gap + text[len(text) - tail :]
+
+
+def describe_exception(error: BaseException) -> str:
+    name = type(error).__name__
+    try:
+        text = str(error)
+    except Exception as failure:
+        text = f"(its __str__ raised {type(failure).__name__})"
+    return safe_text(f"{name}: {text}" if text else name)
+
+
+def format_path(path: list[str | int]) -> str:
+    """A place in a value, as an expression would name it: `changes[2].title`."""
+    parts = [
+        f".{part}"
+        if isinstance(part, str) and part.isidentifier()
+        else f"[{json.dumps(part, ensure_ascii=False)}]"
+        for part in path
+    ]
+    return safe_text("".join(parts).removeprefix("."), 200)
+
+
+def _plain(value: Any, depth: int, room: list[int]) -> Any:
+    """The value in JSON's own types. `room` ends the walk early where shared parts multiply."""
+    kind = type(value)
+    if kind is str:
+        room[0] -= len(value)
+        if not value.isascii() and not _is_unicode(value):
+            raise _NotJsonError(f"has {_SURROGATE}")
+    elif kind is dict or kind is list:
+        return _plain_container(value, depth, room)
+    elif kind is int:
+        if value.bit_length() > 64:
+            room[0] -= value.bit_length() // 4
+            if abs(value) >= _INTEGER_BOUND:
+                raise _NotJsonError(_TOO_LONG)
+    elif kind is float:
+        if not math.isfinite(value):
+            number = "NaN" if math.isnan(value) else "an infinite or too large number"
+            raise _NotJsonError(f"has {number}, which JSON cannot hold", "Use null or text in its place.")
+    elif value is not None and kind is not bool:
+        return _plain(_convert(value), depth, room)
+    return value
+
+
+def _plain_container(value: Any, depth: int, room: list[int]) -> Any:
+    if depth >= MAX_DEPTH:
+        raise _NotJsonError(_TOO_DEEP)
+    room[0] -= 2 * len(value)
+    if room[0] < 0:
+        raise _TooLargeError
+    depth += 1
+    if type(value) is list:
+        items = []
+        try:
+            for item in value:
+                items.append(_plain(item, depth, room))
+        except _NotJsonError as refusal:
+            refusal.path.append(len(items))
+            refusal.containers.append(id(value))
+            raise
+        checked: Any = items
+    else:
+        checked = {}
+        for key, item in value.items():
+            if type(key) is not str or not key.isascii():
+                key = _plain_key(key)
+            room[0] -= len(key)
+            try:
+                checked[key] = _plain(item, depth, room)
+            except _NotJsonError as refusal:
+                refusal.path.append(key)
+                refusal.containers.append(id(value))
+                raise
+    if room[0] < 0:
+        raise _TooLargeError
+    return checked
+
+
+def _plain_key(key: object) -> str:
+    if not isinstance(key, str):
+        raise _NotJsonError(f"has a key of type {type(key).__name__}", "JSON keys are text: use str(key).")
+    if not _is_unicode(key):
+        raise _NotJsonError(f"has a key with {_SURROGATE}")
+    return str.__str__(key)
+
+
+def _convert(value: Any) -> Any:
+    """One level of an object that has one obvious JSON form."""
+    try:
+        # Whoever holds a model has imported pydantic, and no one else should pay for it.
+        pydantic = sys.modules.get("pydantic")
+        if pydantic is not None and isinstance(value, pydantic.BaseModel):
+            return _dump_model(value)
+        match value:
+            case Enum():
+                return value.value
+            case str():
+                return str.__str__(value)
+            case int():
+                return int(value)
+            case float():
+                return float(value)
+            case list() | tuple():
+                return list(value)
+            case Mapping():
+                return dict(value)
+            case UUID() | PurePath():
+                return str(value)
+            case Decimal():
+                return str(value) if value.is_finite() else float(value)
+            case datetime.date() | datetime.time() | datetime.timedelta():
+                from pydantic_core import to_jsonable_python
+
+                return to_jsonable_python(value)
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    except _NotJsonError:
+        raise
+    except Exception as error:
+        cause = safe_text(describe_exception(error), 500)
+        raise _NotJsonError(f"has a {type(value).__name__} that cannot become JSON ({cause})") from None
+    fix = (
+        "Use a list in its place." if isinstance(value, set | frozenset) else "Turn it into JSON data first."
+    )
+    raise _NotJsonError(f"has an object of type {type(value).__name__}, which JSON cannot hold", fix)
+
+
+def _dump_model(model: Any) -> Any:
+    dumped = model.model_dump(mode="json", by_alias=True, warnings=False)
+    _restore_lost_numbers(model.model_dump(by_alias=True, warnings=False), holder := [dumped], 0)
+    return holder[0]
+
+
+def _restore_lost_numbers(original: Any, holder: Any, key: str | int) -> None:
+    """pydantic's JSON mode turns NaN into null in untyped fields. Put it back, so that it is refused."""
+    dumped = holder[key]
+    if dumped is None and isinstance(original, float) and not math.isfinite(original):
+        holder[key] = original
+    elif isinstance(original, dict) and isinstance(dumped, dict):
+        for item, name in zip(original.values(), dumped, strict=False):
+            _restore_lost_numbers(item, dumped, name)
+    elif isinstance(original, list | tuple) and isinstance(dumped, list):
+        for index, item in enumerate(original[: len(dumped)]):
+            _restore_lost_numbers(item, dumped, index)
+
+
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
+
+
+def _explain(refusal: _NotJsonError, what: str) -> str:
+    cause, path = refusal.cause, refusal.path[::-1]
+    if cause == _TOO_DEEP:
+        containers = refusal.containers[::-1]
+        again = next((at for at, one in enumerate(containers) if one in containers[:at]), None)
+        cause, path = (cause, path[:8]) if again is None else ("contains itself", path[:again])
+    place = f", at {format_path(path)}" if path else ""
+    return f"{what} {cause}{place}. {refusal.fix}".rstrip()
+
+
+def _too_large(what: str) -> InvalidValueError:
+    return InvalidValueError(
+        f"{what} is larger than the limit of {MAX_VALUE_BYTES >> 20} MiB of JSON. "
+        "Store the data elsewhere, and pass its path or URL.",
+        code="value_too_large",
+    )
