@@ -1,1 +1,45 @@
-"""One module for each kind of agent."""
+"""The kinds of agent. Each is the module of its name here, with a `load(setting)` that gives a `Kind`."""
+
+import importlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from openrig.definitions.agents import Agent
+from openrig.worker.context import Attempt
+from openrig.worker.environment import Environment
+
+
+@dataclass(frozen=True)
+class Setting:
+    """All that a kind is made from."""
+
+    agent: Agent
+    folder: Path
+    env: Environment
+
+    def scope(self, value: Any, attempt: Attempt) -> dict[str, Any]:
+        """What the expressions in an agent's settings can read."""
+        return {"input": value, "env": self.env, "run": {"id": attempt.run_id}}
+
+
+class Kind(Protocol):
+    """Calls an agent once. Declared schemas, repairs and redaction are the executor's work."""
+
+    # What the agent's own code says of it, used where the rig declares nothing.
+    description: str
+    input_schema: Any
+    output_schema: Any
+
+    async def call(self, data: bytes, attempt: Attempt) -> bytes:
+        """Turn the encoded input into the encoded output.
+
+        Raises `AttemptError` to fail, or `BadOutputError` to be called again with feedback.
+        When cancelled, it ends only once the agent has stopped.
+        """
+
+
+def load_kind(setting: Setting) -> Kind:
+    """Raises SetupError if the agent cannot be made ready."""
+    kind: Kind = importlib.import_module(f"{__name__}.{setting.agent.kind}").load(setting)
+    return kind

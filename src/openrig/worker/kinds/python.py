@@ -1,0 +1,123 @@
+"""The `python` kind: a function, any other callable, or a `BaseAgent`."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from openrig.core.agent_api import BaseAgent, ResultMessage, TaskMessage
+from openrig.core.errors import SetupError
+from openrig.core.values import decode_value
+from openrig.definitions.importing import import_target
+from openrig.worker.context import Attempt, BlockingContext, Context
+from openrig.worker.contracts import OutputType, Parameters, innermost
+from openrig.worker.failures import AGENT_ERROR, AttemptError, Failed, failure_of, reported_failure
+from openrig.worker.kinds import Kind, Setting
+from openrig.worker.threads import run_in_thread
+
+
+def load(setting: Setting) -> Kind:
+    target: Any = setting.agent.python
+    if isinstance(target, str):
+        target = import_target(target, setting.folder)
+    try:
+        if inspect.isclass(target) and issubclass(target, BaseAgent):
+            target = target()
+        if isinstance(target, BaseAgent):
+            return _MessageAgent(target, setting)
+        if inspect.isclass(target) or not callable(target):
+            what = "a class that does not extend BaseAgent" if callable(target) else "not callable"
+            raise SetupError(f"{setting.agent.python} is {what}. Name a function or a BaseAgent subclass.")
+        return _FunctionAgent(target, setting)
+    except SetupError as error:
+        raise SetupError(f'agent "{setting.agent.name}": {error}') from None
+    except (Exception, SystemExit) as error:
+        cause = failure_of(error, setting.folder).message
+        raise SetupError(f'agent "{setting.agent.name}" cannot be set up: {cause}') from None
+
+
+class _Caller:
+    """Calls user code where it belongs: on the event loop if it is async, else on a thread."""
+
+    def __init__(self, function: Callable[..., Any], setting: Setting) -> None:
+        self._function = function
+        self._folder = setting.folder
+        self._is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+
+    async def __call__(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        if self._is_async:
+            return await self._function(*args, **kwargs)
+        result = await run_in_thread(partial(self._call_blocking, args, kwargs))
+        # A plain decorator around an async function hands back its coroutine.
+        return await result if inspect.isawaitable(result) else result
+
+    def _call_blocking(self, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        try:
+            return self._function(*args, **kwargs)
+        except BaseException as error:
+            # Described here, since a StopIteration would not get through a coroutine as itself.
+            raise AttemptError(failure_of(error, self._folder)) from None
+
+
+class _FunctionAgent:
+    def __init__(self, function: Callable[..., Any], setting: Setting) -> None:
+        inner = innermost(function)
+        if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+            raise SetupError(f"{inner.__name__} is a generator. Return the output instead of yielding it.")
+        self._caller = _Caller(function, setting)
+        self._parameters = Parameters(function, setting.agent.name)
+        self._output = OutputType.of(function)
+        # The context suits the function that uses it, whatever its decorators are.
+        self._awaits_context = inspect.iscoroutinefunction(inner)
+        self.description = _docstring(inner) or (
+            "" if isinstance(function, partial) else _docstring(function)
+        )
+        self.input_schema = self._parameters.schema
+        self.output_schema = self._output.schema
+
+    async def call(self, data: bytes, attempt: Attempt) -> bytes:
+        context: Context | BlockingContext | None = None
+        if self._parameters.wants_context:
+            loop = asyncio.get_running_loop()
+            context = Context(attempt) if self._awaits_context else BlockingContext(attempt, loop)
+        return self._output.encode(await self._caller(*self._parameters.bind(data, context)))
+
+
+class _MessageAgent:
+    input_schema = None
+    output_schema = None
+
+    def __init__(self, agent: BaseAgent, setting: Setting) -> None:
+        self._caller = _Caller(agent.execute, setting)
+        self._name = f"{type(agent).__name__}.execute"
+        self._output = OutputType(Any)
+        self.description = _docstring(type(agent)) or _docstring(agent.execute)
+
+    async def call(self, data: bytes, attempt: Attempt) -> bytes:
+        task = TaskMessage(
+            task_id=attempt.task_id,
+            task_type=attempt.agent,
+            input_data=decode_value(data),
+            idempotency_key=attempt.task_id,
+            attempt=attempt.number,
+            recovered=attempt.recovered,
+            checkpoint=attempt.last_checkpoint,
+        )
+        result = await self._caller([task], {})
+        if not isinstance(result, ResultMessage):
+            message = f"{self._name} returned {type(result).__name__}, and must return a ResultMessage"
+            raise AttemptError(Failed(AGENT_ERROR, message, permanent=True))
+        if result.task_id != attempt.task_id:
+            message = (
+                f'{self._name} answered task "{result.task_id}". Set task_id=task.task_id in the result.'
+            )
+            raise AttemptError(Failed(AGENT_ERROR, message))
+        if result.status != "succeeded":
+            raise reported_failure(result)
+        return self._output.encode(result.output_data)
+
+
+def _docstring(thing: object) -> str:
+    """Its own docstring: `inspect.getdoc` would inherit that of BaseAgent."""
+    return inspect.cleandoc(thing.__doc__ or "")
