@@ -5,8 +5,10 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from openrig.cli.project import Project, unknown_name
-from openrig.core.errors import UnavailableError
+from openrig.core.errors import RefusedError, UnavailableError
 from openrig.stack.discovery import find_stack
 from openrig.stack.wiring import DEFAULT_PROCESSES, Listener, Stack, WorkerPlan, open_stack
 
@@ -16,7 +18,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Connection:
-    """Replies are the API's own documents, so `--json` shows every field, also those of a newer server."""
+    """Every reply is plain JSON data, ready for `--json`."""
 
     client: "AsyncClient"
     url: str
@@ -24,11 +26,22 @@ class Connection:
     is_temporary: bool
 
     async def get(self, path: str, **params: object) -> Any:
-        given = {name: value for name, value in params.items() if value is not None}
-        return await self.client._request("GET", path, params=given)
+        return await self.client._request("GET", path, params=params)
 
-    async def post(self, path: str, body: object = None) -> Any:
-        return await self.client._request("POST", path, body=body)
+    async def post(self, path: str, body: object) -> Any:
+        return await self.client._request("POST", path, body=msgspec.json.encode(body))
+
+    async def submit(self, flow: str, value: Any, key: str | None) -> Any:
+        return msgspec.to_builtins(await self.client.submit(flow, value, idempotency_key=key))
+
+    async def cancel(self, run_id: str) -> Any:
+        """The run as it has ended, whether by this request or before it."""
+        try:
+            return msgspec.to_builtins(await self.client.cancel(run_id))
+        except RefusedError as error:
+            if error.code != "run_ended":
+                raise
+        return await self.get(f"/v1/runs/{run_id}")
 
 
 @asynccontextmanager

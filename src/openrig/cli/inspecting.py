@@ -61,7 +61,7 @@ def show(project: Project, prefix: str, as_json: bool) -> None:
 def cancel(project: Project, prefix: str, as_json: bool) -> None:
     async def command(_: Interrupts) -> Any:
         async with connect(project) as api:
-            return await api.post(f"/v1/runs/{await resolve(api, prefix)}/cancel")
+            return await api.cancel(await resolve(api, prefix))
 
     run = run_async(command)
     if as_json:

@@ -1,7 +1,7 @@
 """`run`: submit a run, follow it to its end, and give its output."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -27,9 +27,7 @@ def run(project: Project, flow: str, given: Given, key: str | None) -> None:
         async with connect(project, flow=flow, workers=True) as api:
             value = await typed_input(api, project, flow, given)
             try:
-                await run_to_end(
-                    api, interrupts, {"flow": flow, "input": value, "idempotency_key": key}, write_json
-                )
+                await run_to_end(api, interrupts, api.submit(flow, value, key), write_json)
             finally:
                 # It may be running the tasks of other commands' runs.
                 await drain(api.stack, interrupts)
@@ -40,13 +38,13 @@ def run(project: Project, flow: str, given: Given, key: str | None) -> None:
 async def run_to_end(
     api: Connection,
     interrupts: Interrupts,
-    request: dict[str, Any],
+    submitting: Awaitable[Any],
     deliver: Callable[[Any], None],
     *,
     throwaway: bool = False,
 ) -> None:
     """Hand the run's output to `deliver`, or raise why there is none."""
-    submission = asyncio.ensure_future(api.post("/v1/runs", request))
+    submission = asyncio.ensure_future(submitting)
     try:
         ended = await interrupts.interruptible(_follow(api, submission))
     except Interrupted as interrupt:
@@ -57,7 +55,7 @@ async def run_to_end(
         if not interrupt.by_ctrl_c:
             raise OpenRigError(f"Stopped. Run {run_id} is kept, and goes on under `openrig up`.") from None
         try:
-            ended = await interrupts.interruptible(api.post(f"/v1/runs/{run_id}/cancel"))
+            ended = await interrupts.interruptible(api.cancel(run_id))
         except (Interrupted, OpenRigError):
             raise OpenRigError(f"The run was not cancelled. Try `openrig cancel {run_id}`.") from None
     if ended["status"] == "completed":
@@ -84,14 +82,18 @@ async def _follow(api: Connection, submission: "asyncio.Future[Any]") -> Any:
 
 
 async def _await_ending(api: Connection, run_id: str, progress: Progress) -> Any:
+    loop = asyncio.get_running_loop()
     while True:
+        # The client tries again in silence, and the run outlives a restart of its stack: so say it, and wait.
+        silence = loop.call_later(2 * STILL_S, progress.waits, f"OpenRig at {api.url} does not answer")
         try:
             current = await api.get(f"/v1/runs/{run_id}", wait=STILL_S)
         except UnavailableError as error:
-            # The run outlives a restart of its stack, so outlive it too.
-            progress.waits(f"the stack to answer again. {error}")
+            progress.waits(str(error))
             await asyncio.sleep(RECONNECT_S)
             continue
+        finally:
+            silence.cancel()
         if current["status"] in RUN_ENDINGS:
             progress.waits(None)
             return current

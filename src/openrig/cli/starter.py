@@ -23,7 +23,6 @@ def demo(repo: Path) -> None:
     from openrig.stack.embedded import discard
     from openrig.stack.settings import Settings
 
-    request = {"flow": FLOW, "input": {"repo": str(repo.resolve())}}
     with tempfile.TemporaryDirectory(prefix="openrig-demo-") as scratch:
         # A copy, because Python writes __pycache__ beside the agents that it imports.
         folder = Path(scratch)
@@ -32,8 +31,9 @@ def demo(repo: Path) -> None:
 
         async def command(interrupts: Interrupts) -> None:
             async with connect(project, flow=FLOW, workers=True) as api:
+                submitting = api.submit(FLOW, {"repo": str(repo.resolve())}, None)
                 await run_to_end(
-                    api, interrupts, request, lambda notes: write_text(notes.rstrip()), throwaway=True
+                    api, interrupts, submitting, lambda notes: write_text(notes.rstrip()), throwaway=True
                 )
 
         try:

@@ -19,12 +19,8 @@ PROBLEMS_SHOWN = 20
 def submit(project: Project, flow: str, given: Given, key: str | None, as_json: bool) -> None:
     async def command(interrupts: Interrupts) -> None:
         async with connect(project, flow=flow) as api:
-            request = {
-                "flow": flow,
-                "input": await typed_input(api, project, flow, given),
-                "idempotency_key": key,
-            }
-            run = await interrupts.interruptible(api.post("/v1/runs", request))
+            value = await typed_input(api, project, flow, given)
+            run = await interrupts.interruptible(api.submit(flow, value, key))
             if as_json:
                 write_json(run)
             else:
