@@ -29,7 +29,7 @@ File = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Flow = Annotated[str, Argument(metavar="FLOW", help="The name of a flow or an agent.")]
 RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
-Pairs = Annotated[list[str] | None, Argument(metavar="[KEY=VALUE]...", help="Keys of the input.")]
+Pairs = Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help="Keys of the input.")]
 Input = Annotated[str | None, Option("--input", metavar="JSON|@FILE|-", help="The input, as JSON.")]
 Key = Annotated[
     str | None, Option("--idempotency-key", metavar="KEY", help="The same key and input give the same run.")
@@ -103,7 +103,7 @@ def _options(
 
 @app.command()
 def demo(
-    repo: Annotated[Path, Argument(metavar="[REPO]", help="A git repository. It is only read.")] = Path(),
+    repo: Annotated[Path, Argument(metavar="REPO", help="A git repository. It is only read.")] = Path(),
 ) -> None:
     """Turn a git repository into release notes, with four agents."""
     with _command():
@@ -113,7 +113,7 @@ def demo(
 
 
 @app.command()
-def init(folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
+def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path()) -> None:
     """Write a starter rig. No file is ever overwritten."""
     with _command():
         from openrig.cli import starter

@@ -77,10 +77,13 @@ def read_lines(source: str) -> list[Line]:
     name, text = _read(source)
     lines = []
     # Not splitlines(), which also splits at characters that a JSON string may hold.
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+    for number, line in enumerate(text.split("\n"), start=1):
         if line.strip():
             place = f"{name}:{number}"
-            value = parse_json(line, place)
+            try:
+                value = parse_json(line, place)
+            except InvalidValueError as error:
+                raise RefusedError(str(error).replace(" at line 1, column", " at column", 1)) from None
             lines.append(Line(place, number, value, len(encode_value(value, place))))
     if not lines:
         raise RefusedError(f"{name} holds no input. Write one JSON value on each line.")
@@ -98,7 +101,7 @@ def _read(source: str) -> tuple[str, str]:
     if len(data) > MAX_FILE_BYTES:
         raise RefusedError(f"{name} is over {MAX_FILE_BYTES >> 20} MiB. Split it.")
     try:
-        return name, data.decode(json.detect_encoding(data))
+        return name, re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise RefusedError(f"{name}:{line}: this is not UTF-8 text. Save the file as UTF-8.") from None

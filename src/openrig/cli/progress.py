@@ -125,7 +125,7 @@ def showing_progress(steps: Iterable[str]) -> Iterator[Progress]:
         from rich.console import Console
         from rich.live import Live
 
-        console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+        console = Console(file=sys.__stderr__, markup=False, emoji=False, highlight=False)
         if console.is_interactive:
             progress = Progress(steps, table=True)
             # While it is live, rich puts whatever is written to stderr above the table.

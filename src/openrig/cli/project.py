@@ -1,12 +1,12 @@
 """The rig file that a command is about, and the settings that go with it."""
 
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from openrig.core.errors import RefusedError, SetupError
+from openrig.core.spelling import quoted, suggest
 from openrig.stack.settings import Settings, export_dotenv, load_settings
 
 if TYPE_CHECKING:
@@ -52,6 +52,4 @@ def open_project(file: Path | None) -> Project:
 
 
 def unknown_name(name: str, kind: str, known: list[str], place: object) -> RefusedError:
-    nearest = get_close_matches(name, known, n=1)
-    hint = f'Did you mean "{nearest[0]}"?' if nearest else f"It has: {', '.join(known) or 'none'}."
-    return RefusedError(f'{place} has no {kind} "{name}". {hint}')
+    return RefusedError(f"{place} has no {kind} {quoted(name)}.{suggest(name, known)}")

@@ -15,6 +15,7 @@ FLOW = "release-notes"
 
 def demo(repo: Path) -> None:
     check_repository(repo)
+    repo = repo.resolve()
 
     from openrig.cli.connection import connect
     from openrig.cli.interrupts import Interrupts, run_async
@@ -31,7 +32,7 @@ def demo(repo: Path) -> None:
 
         async def command(interrupts: Interrupts) -> None:
             async with connect(project, flow=FLOW, workers=True) as api:
-                submitting = api.submit(FLOW, {"repo": str(repo.resolve())}, None)
+                submitting = api.submit(FLOW, {"repo": str(repo)}, None)
                 await run_to_end(
                     api, interrupts, submitting, lambda notes: write_text(notes.rstrip()), throwaway=True
                 )

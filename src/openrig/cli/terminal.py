@@ -55,10 +55,19 @@ def reserve_stdout() -> None:
     global _results_fd
     _results_fd = os.dup(1)
     os.dup2(2, 1)
-    sys.stdout = _PlainStream(open(1, "wb", closefd=False), errors="backslashreplace", line_buffering=True)  # noqa: SIM115
+    sys.stdout = _PlainStream(1)
+
+
+def guard_stderr() -> None:
+    """Also what libraries and imported agents write stays text. Only `sys.__stderr__` can draw."""
+    sys.stderr = _PlainStream(2)
 
 
 class _PlainStream(io.TextIOWrapper):
+    def __init__(self, descriptor: int) -> None:
+        raw = io.BufferedWriter(io.FileIO(descriptor, "w", closefd=False))
+        super().__init__(raw, errors="backslashreplace", line_buffering=True)
+
     def write(self, text: str, /) -> int:
         super().write(plain(text))
         return len(text)
