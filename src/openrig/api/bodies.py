@@ -57,7 +57,7 @@ def decode_body(body: bytes, shape: type[Parsed], keys: Callable[[str], tuple[st
     if len(body) <= _EXPLAINED_BYTES:
         # The slower parser names the line of a slip, and the path of a NaN or a lone surrogate.
         try:
-            encode_value(parse_json(body, "the request's body"), "the request's body")
+            parse_json(body, "The request's body")
         except InvalidValueError as error:
             reason = str(error)
     raise RefusedError(reason, code="invalid_json")
@@ -73,4 +73,9 @@ def stored_value(raw: msgspec.Raw, what: str) -> bytes:
         if len(text) - 5 * text.count(b"\\u") - text.count(b"\\/") > MAX_VALUE_BYTES:
             message = f"{what} is over the limit of {MAX_VALUE_BYTES >> 20} MiB. Pass a path or URL instead."
             raise InvalidValueError(message, code="value_too_large")
-    return encode_value(parse_json(text, what), what)
+    try:
+        value = msgspec.json.decode(text)
+    except (msgspec.DecodeError, RecursionError):
+        # The slower parser says what is wrong, and where.
+        value = parse_json(text, what)
+    return encode_value(value, what)

@@ -1,13 +1,14 @@
 """Every error of the API is an RFC 9457 problem document, whose `code` decides its status."""
 
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
 from http import HTTPStatus
 
 import msgspec
 from starlette.responses import Response
 
 from openrig.core.errors import InvalidValueError, OpenRigError, RefusedError
+from openrig.core.spelling import quoted, suggest
+from openrig.core.values import safe_text
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -29,7 +30,6 @@ _STATUSES = {
     "unavailable": 503,
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
-_MAX_DETAIL_CHARS = 4000
 
 
 class Problem(msgspec.Struct):
@@ -45,19 +45,14 @@ class Problem(msgspec.Struct):
 def problem(error: OpenRigError, headers: Mapping[str, str] | None = None) -> Response:
     status = _STATUSES.get(error.code, 422 if isinstance(error, RefusedError | InvalidValueError) else 500)
     # The text may quote the request, which can be huge, or hold what UTF-8 cannot.
-    detail = str(error)[:_MAX_DETAIL_CHARS].encode(errors="backslashreplace").decode()
+    detail = safe_text(str(error))
     document = Problem("about:blank", HTTPStatus(status).phrase, status, error.code, detail)
     all_headers = {**_HEADERS.get(status, {}), **(headers or {})}
     return Response(msgspec.json.encode(document), status, all_headers, MEDIA_TYPE)
 
 
 def unknown_name(name: str, what: str, known: Collection[str]) -> RefusedError:
-    name = name[:80]
-    if nearest := get_close_matches(name, known, n=1):
-        advice = f'Did you mean "{nearest[0]}"?'
-    else:
-        advice = f"Use one of: {', '.join(known)}." if known else "Leave it out."
-    return RefusedError(f'"{name}" is not {what}. {advice}')
+    return RefusedError(f"{quoted(name)} is not {what}.{suggest(name, known) or ' Leave it out.'}")
 
 
 def not_supported(what: str) -> RefusedError:

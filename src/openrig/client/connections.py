@@ -54,9 +54,15 @@ class _Connections:
         target = f"{call.path}?{urlencode(params, errors='replace')}" if params else call.path
         reply_s = _REPLY_TIMEOUT_S + float(params.get("wait", 0))
         timeout = {"connect": _CONNECT_TIMEOUT_S, "write": _REPLY_TIMEOUT_S, "read": reply_s}
-        url = self._url.copy_with(raw_path=self._prefix + target.encode())
+        url, raw_path = self._url, self._prefix + target.encode()
+        extensions: dict[str, Any] = {"timeout": timeout}
+        if self._options["proxy"]:
+            url = url.copy_with(raw_path=raw_path)
+        else:
+            # Spares parsing a URL for each call. A proxy needs the whole URL as its target.
+            extensions["target"] = raw_path
         return httpx2.Request(
-            call.method, url, headers=self._headers, content=call.body, extensions={"timeout": timeout}
+            call.method, url, headers=self._headers, content=call.body, extensions=extensions
         )
 
 
