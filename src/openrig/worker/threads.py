@@ -117,7 +117,7 @@ offloaded: contextvars.ContextVar[set[Job]] = contextvars.ContextVar("offloaded"
 
 
 class TrackingExecutor(ThreadPoolExecutor):
-    """As a loop's default executor, it lets an attempt be stopped together with its `asyncio.to_thread` calls.
+    """As a loop's default executor, it lets an attempt be stopped along with its `asyncio.to_thread` calls.
 
     The base class is only what asyncio demands: none of its threads is ever started.
     """
