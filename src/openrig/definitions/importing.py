@@ -1,0 +1,183 @@
+"""Imports users' code, named as `file.py:name` or `module:name`."""
+
+import hashlib
+import importlib
+import importlib.util
+import re
+import sys
+import sysconfig
+import threading
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+from openrig.core.errors import SetupError
+from openrig.core.spelling import quoted, suggest
+from openrig.core.values import describe_exception
+from openrig.definitions.places import DefinitionError
+
+_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
+_OUR_FOLDER = str(Path(__file__).parent.parent)
+
+# The import path and the table of modules belong to the process, so what we did to them does too.
+_lock = threading.RLock()
+_folders: set[Path] = set()
+_files: dict[Path, ModuleType] = {}
+
+
+def split_target(spec: str) -> tuple[str, str]:
+    """The file or module, and the name in it. Raises ValueError."""
+    holder, _, name = spec.rpartition(":")
+    if not _is_dotted(name) or not (holder.endswith(".py") or _is_dotted(holder)) or "\0" in holder:
+        raise ValueError(f"expected file.py:name or module:name, but found {quoted(spec)}")
+    return holder, name
+
+
+def import_target(spec: str, folder: Path) -> object:
+    """Raises SetupError, with the user's own file and line if the import fails."""
+    try:
+        holder, name = split_target(spec)
+    except ValueError as error:
+        raise SetupError(f"{error}.") from None
+    target: object
+    if holder.endswith(".py"):
+        target = import_file(folder / holder, folder)
+    else:
+        with _lock, _explained(holder, folder):
+            _make_importable(folder.resolve())
+            target = importlib.import_module(holder)
+    for part in name.split("."):
+        with _explained(holder, folder):
+            found = hasattr(target, part)
+        if not found:
+            known = [key for key, value in getattr(target, "__dict__", {}).items() if callable(value)]
+            public = [key for key in known if not key.startswith("_")]
+            raise SetupError(f"{holder} has no {quoted(name)}.{suggest(part, public, 'It has')}")
+        target = getattr(target, part)
+    return target
+
+
+def import_file(path: Path, folder: Path) -> ModuleType:
+    if not path.is_file():
+        raise SetupError(f"there is no file {path}. Paths are relative to the rig file.")
+    path, folder = path.resolve(), folder.resolve()
+    with _lock, _explained(path.name, folder):
+        if path not in _files:
+            root = _import_root(path, folder)
+            for one in dict.fromkeys((root, folder, path.parent)):
+                _make_importable(one)
+            _files[path] = _already_imported(path) or _import_from(root, path)
+        return _files[path]
+
+
+def _import_root(path: Path, folder: Path) -> Path:
+    """The folder from which the file has its dotted name."""
+    root = path.parent
+    while (root / "__init__.py").is_file() and root != root.parent:
+        root = root.parent
+    # A folder with no __init__.py is a package too, if its files treat it as one.
+    if root == path.parent and _RELATIVE_IMPORT.search(path.read_bytes()):
+        return folder if folder in root.parents else root.parent
+    return root
+
+
+def _make_importable(folder: Path) -> None:
+    """Put the folder after the standard library, which a user's email.py must not hide, and before packages."""
+    entry = str(folder)
+    if entry in sys.path and folder not in _folders:
+        return
+    if entry in sys.path:
+        sys.path.remove(entry)
+    standard = sysconfig.get_path("stdlib")
+    ours = [at for at, one in enumerate(sys.path) if one == standard or one.endswith("lib-dynload")]
+    sys.path.insert(max(ours, default=-1) + 1, entry)
+    importlib.invalidate_caches()
+    _folders.add(folder)
+    # Agents written apart may each have a helpers.py, and each must get its own.
+    for file in folder.glob("*.py"):
+        module = sys.modules.get(file.stem)
+        other = _file_of(module)
+        if other and other.parent in _folders - {folder} and other not in _files and other != file.resolve():
+            del sys.modules[file.stem]
+
+
+def _already_imported(path: Path) -> ModuleType | None:
+    for name, module in list(sys.modules.items()):
+        likely = name == "__main__" or name.rpartition(".")[2] in (path.stem, path.parent.name)
+        if likely and _file_of(module) == path:
+            return module
+    return None
+
+
+def _import_from(root: Path, path: Path) -> ModuleType:
+    parts = [*path.relative_to(root).parent.parts, *([] if path.stem == "__init__" else [path.stem])]
+    private = "_openrig_" + hashlib.sha256(bytes(root)).hexdigest()[:12]
+    if any("." in part for part in parts):
+        # No import statement can name such a file.
+        spec = importlib.util.spec_from_file_location("_".join([private, *parts]).replace(".", "_"), path)
+        assert spec
+        assert spec.loader
+        module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+        return module
+    if not _is_free(parts[0], root):
+        package = ModuleSpec(private, None, is_package=True)
+        package.submodule_search_locations = [str(root)]
+        sys.modules.setdefault(private, importlib.util.module_from_spec(package))
+        parts.insert(0, private)
+    module = importlib.import_module(".".join(parts))
+    if _file_of(module) != path:
+        raise ImportError(f"the package {path.with_suffix('')} hides {path.name}. Rename one of them")
+    return module
+
+
+def _is_free(name: str, root: Path) -> bool:
+    """Whether importing the name gives what is in `root`, and not another module of that name."""
+    try:
+        found = importlib.util.find_spec(name)
+    except ValueError:
+        return False
+    wanted = PathFinder.find_spec(name, [str(root)])
+    if found is None or wanted is None or found.origin != wanted.origin:
+        return False
+    return found.origin is not None or list(found.submodule_search_locations or ())[:1] == [str(root / name)]
+
+
+def _file_of(module: object) -> Path | None:
+    file = getattr(module, "__file__", None)
+    return Path(file).resolve() if isinstance(file, str) else None
+
+
+def _is_dotted(name: str) -> bool:
+    return all(part.isidentifier() for part in name.split("."))
+
+
+@contextmanager
+def _explained(what: str, folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except DefinitionError:
+        raise
+    except (Exception, SystemExit) as error:
+        cause = describe_exception(error)
+        frames = [
+            (frame.filename, frame.lineno)
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not frame.filename.startswith(("<", sysconfig.get_path("stdlib") + "/importlib"))
+            and not frame.filename.endswith("/contextlib.py")
+            and (not frame.filename.startswith(_OUR_FOLDER) or Path(frame.filename).is_relative_to(folder))
+        ]
+        if isinstance(error, SyntaxError) and error.filename:
+            frames.append((error.filename, error.lineno))
+            cause = f"{type(error).__name__}: {error.msg}"
+        elif isinstance(error, ModuleNotFoundError):
+            cause += f". Check the name, or install it for {sys.executable}"
+        elif isinstance(error, SystemExit):
+            cause += '. Put the code that runs it as a script under `if __name__ == "__main__":`'
+        installed = ("site-packages", sysconfig.get_path("stdlib"))
+        own = [frame for frame in frames if not any(part in frame[0] for part in installed)] or frames
+        place = "{}:{}: ".format(*own[-1]) if own else ""
+        raise SetupError(f"{place}cannot import {what}: {cause}") from None

@@ -1,0 +1,96 @@
+"""Loads a rig file: YAML, JSON, or Python that defines `rig = Rig()`."""
+
+import contextlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from openrig.core.errors import SetupError
+from openrig.core.spelling import quoted, suggest
+from openrig.definitions.builder import RigBuilder
+from openrig.definitions.documents import read_document
+from openrig.definitions.importing import import_file, split_target
+from openrig.definitions.model import RigDefinition, RigDraft
+from openrig.definitions.places import DefinitionError, KeyPath, Place, describe, read_keys
+
+__all__ = ["DefinitionError", "RigDefinition", "check_files", "load", "read_rig"]
+
+_UNSUPPORTED_KEYS = ("limits", "schedules")
+
+
+def load(path: Path) -> RigDefinition:
+    """Raises DefinitionError. A YAML or JSON file is only read: no agent's code is imported."""
+    return read_rig(path).compile()
+
+
+def read_rig(path: Path) -> RigDraft:
+    draft = _read_python(path) if path.suffix == ".py" else _read_data(path)
+    if not draft.places:
+        raise DefinitionError([f'{path}:1: the rig is empty. Add an agent, or start from "openrig init".'])
+    return draft
+
+
+def check_files(definition: RigDefinition) -> None:
+    """Refuse a `file.py:name` whose file is missing. Only a host that runs the agents needs those files."""
+    problems = []
+    for name, agent in definition.agents.items():
+        if isinstance(agent.python, str) and (file := split_target(agent.python)[0]).endswith(".py"):
+            path = definition.folder / file
+            if not path.is_file():
+                nearby = [str(Path(file).with_name(one.name)) for one in sorted(path.parent.glob("*.py"))]
+                problems.append(
+                    f"{definition.places[name]['python']}: agent {quoted(name)}: there is no file {quoted(file)} "
+                    f"in {definition.folder}.{suggest(file, nearby, 'The Python files there are')}"
+                )
+    if problems:
+        raise DefinitionError(problems)
+
+
+def _read_data(path: Path) -> RigDraft:
+    data, place = read_document(path, _is_text)
+    draft = RigDraft(path.absolute(), place.folder)
+    readers = {"agents": _by_name, "flows": _by_name}
+    sections = read_keys({} if data is None else data, place, readers, _UNSUPPORTED_KEYS)
+    for name, raw in sections.get("agents", {}).items():
+        draft.add_agent(name, raw, place["agents"][name])
+    for name, raw in sections.get("flows", {}).items():
+        draft.add_flow(name, raw, place["flows"][name])
+    if not draft.places:
+        place.raise_problems()
+    return draft
+
+
+def _by_name(value: Any, place: Place) -> dict[str, Any]:
+    if value is not None and not isinstance(value, dict):
+        raise ValueError(
+            f"expected each under its name, as in `review: {{...}}`, but found {describe(value)}"
+        )
+    return value or {}
+
+
+def _is_text(path: KeyPath) -> bool:
+    """Where only text has a meaning, so that `1.10`, `010` and `true` stay as they were typed."""
+    match path:
+        case ("agents", _, "command", int()) | ("agents", _, "command", "argv" | "env", _):
+            return True
+        case (_, _, "description") | ("flows", _, "steps", _, "agent") | ("flows", _, "steps", _, "needs", _):
+            return True
+    return False
+
+
+def _read_python(path: Path) -> RigDraft:
+    source = path.absolute()
+    if not source.is_file():
+        raise DefinitionError([f"{path}: there is no such file."])
+    try:
+        # Paths in a rig file are relative to it, whoever loads it.
+        with contextlib.chdir(source.parent):
+            module = import_file(source, source.parent)
+    except DefinitionError:
+        raise
+    except SetupError as error:
+        raise DefinitionError([str(error)]) from None
+    rig = getattr(module, "rig", None)
+    if not isinstance(rig, RigBuilder):
+        raise DefinitionError([f'{path}:1: the file has no Rig named "rig". Add `rig = Rig()`.'])
+    return replace(rig._draft.copy(), source=source)

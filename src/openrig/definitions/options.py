@@ -1,0 +1,144 @@
+"""Readers of the options that agents, flows and steps share."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from openrig.core.durations import parse_duration_ms
+from openrig.core.errors import ExpressionError, InvalidValueError
+from openrig.core.expressions import OPENING, has_expressions, references
+from openrig.core.flow import RetryPolicy
+from openrig.core.schemas import Schema
+from openrig.core.spelling import quoted, suggest
+from openrig.core.values import check_name, decode_value, encode_value
+from openrig.definitions.documents import read_document
+from openrig.definitions.places import NOT_SUPPORTED, DefinitionError, Place, Reader, describe, read_keys
+
+DEFAULT_TIMEOUT_MS = 3_600_000
+_MOST_ATTEMPTS = 1_000_000
+
+
+def check_own_name(name: Any, place: Place) -> None:
+    try:
+        check_name(name, "the name")
+    except InvalidValueError as error:
+        place.refuse(f"{error}.")
+
+
+def read_text(value: Any, place: Place) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"expected text, but found {describe(value)}")
+    encode_value(value, "the text")
+    return value
+
+
+def one_of(*choices: str) -> Reader:
+    def read(value: Any, place: Place) -> Any:
+        if value not in choices:
+            raise ValueError(f"cannot be {describe(value)}.{suggest(value, choices)}")
+        return value
+
+    return read
+
+
+def read_duration(value: Any, place: Place) -> int:
+    return parse_duration_ms(value)
+
+
+def read_timeout(value: Any, place: Place) -> int:
+    if not (ms := parse_duration_ms(value)):
+        raise ValueError("must be longer than 0. For no practical limit, write a long one, such as 365d")
+    return ms
+
+
+def read_retry(value: Any, place: Place) -> RetryPolicy:
+    if value is False:
+        return RetryPolicy(attempts=1, at_most_once=True)
+    if not isinstance(value, dict):
+        raise ValueError(f"expected false, or keys as in {{attempts: 3}}, but found {describe(value)}")
+    readers = {"attempts": _attempts, "delay": read_duration, "factor": _factor, "max_delay": read_duration}
+    found = read_keys(value, place, readers)
+    default = RetryPolicy()
+    delay_ms = found.get("delay", default.delay_ms)
+    return RetryPolicy(
+        attempts=found.get("attempts", default.attempts),
+        delay_ms=delay_ms,
+        factor=found.get("factor", default.factor),
+        # A default must not cut short the delay that was asked for.
+        max_delay_ms=found.get("max_delay", max(default.max_delay_ms, delay_ms)),
+    )
+
+
+def _attempts(value: Any, place: Place) -> int:
+    if type(value) is not int or not 1 <= value <= _MOST_ATTEMPTS:
+        raise ValueError(f"expected a whole number from 1 to {_MOST_ATTEMPTS:,}, but found {describe(value)}")
+    return value
+
+
+def _factor(value: Any, place: Place) -> float:
+    if type(value) not in (int, float) or not 1 <= value <= 1000:
+        raise ValueError(f"expected a number from 1 to 1,000, but found {describe(value)}")
+    return float(value)
+
+
+def read_schema(value: Any, place: Place) -> Any:
+    if isinstance(value, str | PathLike):
+        path = place.folder / value
+        if not path.is_file():
+            raise ValueError(
+                f"there is no file {quoted(value)} in {place.folder}. Name a file, or write the schema here"
+            )
+        try:
+            value, inner = read_document(path)
+            inner.raise_problems()
+        except DefinitionError as error:
+            raise ValueError(" ".join(error.problems)) from None
+    Schema(value)
+    return decode_value(encode_value(value))
+
+
+@dataclass(frozen=True)
+class Template:
+    """A checked value with expressions in it."""
+
+    value: Any
+    # Each step that it names, with the first place that does.
+    steps: dict[str, Place]
+
+
+def read_template(value: Any, place: Place, variables: Collection[str]) -> Template:
+    template = Template(decode_value(encode_value(value, "the value")), {})
+    _check_expressions(template.value, place, variables, template.steps)
+    return template
+
+
+def _check_expressions(value: Any, place: Place, variables: Collection[str], steps: dict[str, Place]) -> None:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if has_expressions(key):
+                place[key].refuse(
+                    f"a key cannot hold an expression. Build the object in one: {OPENING} {{k: v}} }}}}."
+                )
+            _check_expressions(item, place[key], variables, steps)
+        return
+    try:
+        used = references(value)
+    except ExpressionError as error:
+        place.refuse(str(error))
+        return
+    for name in sorted(used.names.difference(variables)):
+        place.refuse(_unknown_variable(name, variables))
+    for step in used.steps:
+        steps.setdefault(step, place)
+
+
+def _unknown_variable(name: str, variables: Collection[str]) -> str:
+    if name == "env":
+        return '"env" can be read only in an agent\'s settings, since what a flow computes is stored.'
+    if name == "steps":
+        return "an agent's settings cannot read \"steps\". Pass the value in the step's input."
+    if name in ("item", "index"):
+        return f'{quoted(name)} belongs to "each", which {NOT_SUPPORTED}'
+    hint = ' Did you mean "none"?' if name == "null" else suggest(name, variables, "The variables are")
+    return f"an expression reads {quoted(name)}, which is not a variable here.{hint}"
