@@ -85,12 +85,12 @@ def _join(items: Any, d: str = "", attribute: str | int | None = None) -> str:
 
 
 def _replace(text: Any, old: Any, new: Any, count: int = -1) -> str:
-    text, old, new = as_text(text), as_text(old), as_text(new)
-    spend(len(new) * text.count(old))
-    return text.replace(old, new, count)
+    whole, old, new = as_text(text), as_text(old), as_text(new)
+    spend(len(new) * whole.count(old))
+    return whole.replace(old, new, count)
 
 
-def _format(text: str, *args: Any, **named: Any) -> str:
+def _format(text: str, /, *args: Any, **named: Any) -> str:
     values = [settle(value) for value in (*args, *named.values())]
     longest = max((len(as_text(value)) for value in values), default=0)
     for field in _FORMAT_FIELD.finditer(text):
@@ -113,9 +113,9 @@ def _indent(text: Any, width: int | str = 4, first: bool = False, blank: bool = 
 
 
 def _trim(text: Any, chars: str | None = None) -> str:
-    text = as_text(text)
-    spend(len(text) * len(chars or "") // _ITEM_COST)
-    return text.strip(chars)
+    whole = as_text(text)
+    spend(len(whole) * len(chars or "") // _ITEM_COST)
+    return whole.strip(chars)
 
 
 def _batch(items: Any, linecount: int, fill_with: Any = None) -> Any:

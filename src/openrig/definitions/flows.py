@@ -134,7 +134,7 @@ def _step(name: Any, raw: Any, place: Place) -> Draft:
         options.check_own_name(name, place)
     else:
         place.refuse(
-            "a step's name has only letters, digits and _, and starts with no digit, so that steps.NAME works."
+            "use only letters, digits and _ in its name, and no digit first, so that steps.NAME works."
         )
     keys = read_keys(raw, place, _ACTIONS | _STEP_OPTIONS, _UNSUPPORTED_STEP_KEYS)
     if isinstance(raw, dict) and raw.keys() <= _STEP_OPTIONS.keys():

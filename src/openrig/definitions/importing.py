@@ -85,7 +85,7 @@ def _import_root(path: Path, folder: Path) -> Path:
 
 
 def _make_importable(folder: Path) -> None:
-    """Put the folder after the standard library, which a user's email.py must not hide, and before packages."""
+    """Put the folder before installed packages. A user's email.py must not hide the standard library's."""
     entry = str(folder)
     if entry in sys.path and folder not in _folders:
         return

@@ -39,8 +39,9 @@ def check_files(definition: RigDefinition) -> None:
             if not path.is_file():
                 nearby = [str(Path(file).with_name(one.name)) for one in sorted(path.parent.glob("*.py"))]
                 problems.append(
-                    f"{definition.places[name]['python']}: agent {quoted(name)}: there is no file {quoted(file)} "
-                    f"in {definition.folder}.{suggest(file, nearby, 'The Python files there are')}"
+                    f"{definition.places[name]['python']}: agent {quoted(name)}: "
+                    f"there is no file {quoted(file)} in {definition.folder}."
+                    + suggest(file, nearby, "The Python files there are")
                 )
     if problems:
         raise DefinitionError(problems)
