@@ -80,6 +80,7 @@ WRONG = {
     "empty": ("# nothing\n", "1: the rig is empty"),
     "list": ("- a\n", "1: expected keys and values"),
     "tab": ("agents:\n\ta: 1\n", "2: .*not tabs"),
+    "pasted space": ("agents:\n  a:\n    timeout:\u00a01\n    command: [x]\n", "3: .*U.00A0"),
     "control": (ONE + "\x1b", "3: .*U.001B"),
     "tag": ("agents: !!python/object:os.getcwd {}\n", "1: the YAML tag"),
     "large": (ONE + "#" * 2**20, "1: .*1 MiB"),

@@ -193,6 +193,13 @@ def _syntax_problem(error: MarkedYAMLError, text: str) -> tuple[int, str]:
         cause += f" ({error.context}, from line {error.context_mark.line + 1})"
     if "'\\t'" in cause:
         return number, f"{cause}. Use spaces, not tabs."
+    # The parser may notice only on the next line.
+    for at in (number, max(number - 1, 1)):
+        if odd := re.search("[\u00a0\u3000\uff1a]", lines[at - 1]):
+            return (
+                at,
+                f"{cause}. If U+{ord(odd[0]):04X} on this line means a space or colon, use the ASCII one.",
+            )
     if OPENING in lines[number - 1]:
         return (
             number,
