@@ -5,7 +5,6 @@ import traceback
 from dataclasses import dataclass
 from pathlib import Path
 
-import openrig
 from openrig.core.agent_api import ResultMessage, RetryLater
 from openrig.core.errors import OpenRigError, PermanentError
 from openrig.core.values import describe_exception
@@ -14,7 +13,7 @@ AGENT_ERROR = "agent_error"
 INVALID_INPUT = "invalid_input"
 INVALID_OUTPUT = "invalid_output"
 
-_OURS = Path(openrig.__file__).parent
+_OURS = Path(__file__).parent.parent
 _LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 _FRAMES_SHOWN = 3
 

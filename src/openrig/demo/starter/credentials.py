@@ -23,7 +23,7 @@ GUESSES = {
     ),
 }
 PLACEHOLDER = re.compile(
-    r"(?i)example|sample|dummy|fake|change.?me|your|password|xxxx|\*\*\*|[<{]|^[$%]|\.\.\."
+    r"(?i)example|sample|dummy|fake|change.?me|your|password|secret|xxxx|\*\*\*|[<{]|^[$%]|\.\.\."
 )
 PATTERNS = {name: re.compile(pattern) for name, pattern in (FORMATS | GUESSES).items()}
 

@@ -93,8 +93,8 @@ def review_python(source: bytes) -> Iterator[tuple[int, Severity, str]]:
         elif isinstance(node, ast.Assert) and isinstance(node.test, ast.Tuple) and node.test.elts:
             yield node.lineno, "high", "An `assert` on a tuple can never fail"
         elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-            for default in [*node.args.defaults, *node.args.kw_defaults]:
-                if isinstance(default, ast.List | ast.Dict | ast.Set):
-                    yield default.lineno, "medium", f"`{node.name}` shares a mutable default between calls"
-            if (length := (node.end_lineno or 0) - node.lineno + 1) > LONG_FUNCTION:
-                yield node.lineno, "low", f"`{node.name}` is {length} lines long"
+            defaults = [*node.args.defaults, *node.args.kw_defaults]
+            for line in {d.lineno for d in defaults if isinstance(d, ast.List | ast.Dict | ast.Set)}:
+                yield line, "medium", "A mutable default is shared between calls"
+            if (node.end_lineno or 0) - node.lineno >= LONG_FUNCTION:
+                yield node.lineno, "low", f"Function of over {LONG_FUNCTION} lines"

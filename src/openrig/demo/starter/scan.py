@@ -15,6 +15,8 @@ import gitrepo
 MAX_FINDINGS = 200
 PYTHON, SCRIPT, SHELL = r"\.py$", r"\.[cm]?[jt]sx?$", r"(\.(sh|bash|ya?ml)|(^|/)[^./]+)$"
 PROGRAM = r"\.(py|[jt]sx?|go|rs|rb|java|kt|cs|c|cpp|php|swift)$"
+# What starts a comment, or an example in a docstring.
+NOT_CODE = re.compile(r"(^|\s)(#|//|``)|^\s*(\*|>>>|\.\.\.) ")
 
 # In which files, what to look for once strings are emptied, and why it matters.
 RISKS = [
@@ -23,7 +25,7 @@ RISKS = [
     (PYTHON, r"\bpickle\.loads?\(", "Unpickling runs whatever code the data holds"),
     (PYTHON, r"\byaml\.(unsafe_load\(|load\([^,]*\))", "Loads YAML without a safe loader"),
     (PYTHON, r"\.execute\(\s*(f[\"']|(\"\"|'')\s*(%|\+|\.format))", "Builds SQL from text: use parameters"),
-    (PYTHON, r"\bverify\s*=\s*False|\bssl\.CERT_NONE", "Turns off TLS certificate checks"),
+    (PYTHON, r"\bverify\s*=\s*False|verify_mode = ssl\.CERT_NONE", "Turns off TLS certificate checks"),
     (SCRIPT, r"(?<![\w.])eval\(|\bnew Function\(", "Evaluates text as code"),
     (SCRIPT, r"\.innerHTML\s*\+?=\s*[A-Za-z_]", "Writes unescaped HTML into the page"),
     (SCRIPT, r"rejectUnauthorized:\s*false", "Turns off TLS certificate checks"),
@@ -51,7 +53,7 @@ def inspect(path: str, text: str) -> tuple[str, str] | None:
     if is_literal and gitrepo.role(path) in ("code", "build"):
         return "medium", f"{kind}: if it is real, change it and read it from the environment"
     if risks := risks_for(path):
-        code = re.split(r"(?:^|\s)(?:#|//|\* )", gitrepo.without_strings(text))[0]
+        code = NOT_CODE.split(gitrepo.without_strings(text))[0]
         return next((("medium", why) for pattern, why in risks if pattern.search(code)), None)
     return None
 
