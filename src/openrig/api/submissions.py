@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, field
 from starlette.requests import Request
 
 from openrig.api.bodies import decode_body, read_body, stored_value
@@ -19,16 +19,17 @@ _NULL = Raw(b"null")
 _Reserved = Annotated[Raw, Meta(description="Not supported yet.", extra_json_schema={"type": "null"})]
 
 
+# The defaults come from a factory because msgspec cannot write a Raw default into a schema.
 class RunRequest(Struct, forbid_unknown_fields=True, gc=False):
     flow: str
-    input: Raw = _NULL
+    input: Raw = field(default_factory=_NULL.copy)
     idempotency_key: str | None = None
-    session: _Reserved = _NULL
-    user: _Reserved = _NULL
+    session: _Reserved = field(default_factory=_NULL.copy)
+    user: _Reserved = field(default_factory=_NULL.copy)
     priority: Annotated[
         Literal["high", "normal", "low"] | None, Meta(description="Only `normal` is supported yet.")
     ] = None
-    budget: _Reserved = _NULL
+    budget: _Reserved = field(default_factory=_NULL.copy)
 
 
 class BatchRequest(Struct, forbid_unknown_fields=True):
@@ -42,7 +43,8 @@ class Batch(Struct):
 async def submit_run(coordinator: Coordinator, request: Request, _: NoQuery) -> RunView:
     """Start a run. The reply comes once it is stored."""
     key = _header_key(request)
-    [run] = await coordinator.submit([await read_body(request, lambda body: _parse_run(body, key))])
+    submission = await read_body(request, lambda body: _parse_run(body, key))
+    [run] = await coordinator.submit([submission])
     return run
 
 
