@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+STARTER := src/openrig/demo/starter
 
 .PHONY: demo test lint format bench
 
@@ -20,6 +21,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	MYPYPATH=$(STARTER) $(BIN)/mypy --explicit-package-bases $(STARTER)/*.py
 	$(BIN)/lint-imports
 
 format: $(READY)

@@ -3,12 +3,18 @@
 import os
 import shlex
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 from openrig.cli.terminal import say, write_text
 from openrig.core.errors import SetupError
-from openrig.demo import STARTER, check_repository
+
+# `openrig.demo` imports a file of the starter, whose folder must stay as it was installed.
+_was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+from openrig.demo import STARTER, check_repository  # noqa: E402
+
+sys.dont_write_bytecode = _was_off
 
 FLOW = "release-notes"
 

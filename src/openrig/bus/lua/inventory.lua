@@ -1,0 +1,17 @@
+-- Returns how many workers have yet to report to this epoch, and every token of the given partitions that
+-- waits in a queue or is held by a worker. If part of the epoch was deleted, the rest cannot be trusted:
+-- the epoch is closed.
+require_epoch()
+local tokens = {}
+for _, held in ipairs(require_newest()) do
+  local sent = redis.call('HGETALL', prefix .. 'sent:' .. held[1])
+  for i = 1, #sent, 2 do
+    local id, queue = string.match(sent[i + 1], '^(%S+) (.*)$')
+    if #redis.call('XRANGE', prefix .. queue, id, id) == 0 then
+      redis.call('DEL', marker)
+      error({err = 'EPOCH was damaged'})
+    end
+    tokens[#tokens + 1] = sent[i]
+  end
+end
+return {redis.call('SCARD', prefix .. 'awaited'), redis.call('HEXISTS', marker, 'silence'), tokens}

@@ -1,0 +1,27 @@
+-- A worker enters the open epoch, and reports the tokens that it holds. One without a lease here starts
+-- over as a candidate under its spare name, so a name that has departed never returns.
+-- Returns the epoch and the worker's name, or nil if no epoch is open.
+local epoch = open_epoch()
+if not epoch then
+  return false
+end
+local worker, spare, lease_ms, info = arg(), arg(), tonumber(arg()), arg()
+if not redis.call('ZSCORE', prefix .. 'leases', worker) then
+  worker = spare
+  if not redis.call('ZSCORE', prefix .. 'leases', worker) then
+    redis.call('HSET', prefix .. 'candidates', worker, info)
+  end
+end
+redis.call('ZADD', prefix .. 'leases', lease_clock(lease_ms) + lease_ms, worker)
+-- Each token becomes a pending entry of this worker, as if it had been claimed in this epoch.
+ensure_queue('adopted')
+while position < #ARGV do
+  local token = arg()
+  local sent = prefix .. 'sent:' .. partition_of(token)
+  if redis.call('HEXISTS', sent, token) == 0 then
+    redis.call('HSET', sent, token, redis.call('XADD', prefix .. 'adopted', '*', 't', token) .. ' adopted')
+  end
+end
+redis.call('XREADGROUP', 'GROUP', GROUP, worker, 'STREAMS', prefix .. 'adopted', '>')
+redis.call('SREM', prefix .. 'awaited', worker)
+return {epoch, worker}

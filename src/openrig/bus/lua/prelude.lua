@@ -1,0 +1,102 @@
+-- Goes before every script. KEYS[1] is the namespace's marker, which names the epoch and the server that
+-- opened it; ARGV[1] is the epoch that the caller believes in. Every other key has the marker's hash tag.
+local marker = KEYS[1]
+local GROUP = 'workers'
+local prefix
+local position = 1
+
+local function arg()
+  position = position + 1
+  return ARGV[position]
+end
+
+local function server()
+  return string.match(redis.call('INFO', 'server'), 'run_id:(%x+)')
+end
+
+-- A marker from another server process is a copy, and may be older than what workers have done since.
+local function open_epoch()
+  local found = redis.call('HMGET', marker, 'epoch', 'server')
+  if found[2] == server() then
+    prefix = marker .. ':' .. found[1] .. ':'
+    return found[1]
+  end
+  return false
+end
+
+local function require_epoch()
+  if open_epoch() ~= ARGV[1] then
+    error({err = 'EPOCH has changed'})
+  end
+end
+
+-- Leases run on a clock that moves only while someone reaches this server: of a longer silence, just a
+-- third of a lease counts. So an outage, or a jump of the server's time, expires nobody.
+local function lease_clock(lease_ms)
+  local time = redis.call('TIME')
+  local now = time[1] * 1000 + math.floor(time[2] / 1000)
+  local last = redis.call('HMGET', marker, 'clock', 'ticked')
+  local clock = last[1] + math.max(0, math.min(now - (last[2] or now), math.floor(lease_ms / 3)))
+  redis.call('HSET', marker, 'clock', clock, 'ticked', now)
+  return clock
+end
+
+local function partition_of(token)
+  return string.match(token, '^%d+')
+end
+
+local function ensure_queue(queue)
+  if redis.call('EXISTS', prefix .. queue) == 0 then
+    redis.call('XGROUP', 'CREATE', prefix .. queue, GROUP, '0', 'MKSTREAM')
+    redis.call('SADD', prefix .. 'queues', queue)
+  end
+end
+
+local function ring(queue)
+  if redis.call('EXISTS', prefix .. 'bell:' .. queue) == 0 then
+    redis.call('RPUSH', prefix .. 'bell:' .. queue, '')
+  end
+end
+
+-- Takes a coordinator's terms and the serial number of its call. A call that is older than one already
+-- seen for any of its partitions is refused, so one that was frozen or delayed on its way does nothing.
+local function require_newest()
+  local serial, terms = tonumber(arg()), {}
+  for i = 1, tonumber(arg()) do
+    local partition, term = arg(), arg()
+    local seen = redis.call('HMGET', prefix .. 'versions', 't' .. partition, 's' .. partition)
+    if seen[1] and (tonumber(seen[1]) > tonumber(term) or (seen[1] == term and tonumber(seen[2]) >= serial)) then
+      error({err = 'FENCED by a newer term'})
+    end
+    terms[i] = {partition, term}
+  end
+  for _, held in ipairs(terms) do
+    redis.call('HSET', prefix .. 'versions', 't' .. held[1], held[2], 's' .. held[1], serial)
+  end
+  return terms
+end
+
+-- Ends a worker's lease. Word of each task that it held goes into the result stream, behind whatever the
+-- worker itself had posted, so a result that it did deliver always wins.
+local function expel(worker)
+  for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
+    local held = redis.pcall('XPENDING', prefix .. queue, GROUP, '-', '+', 1000000, worker)
+    if not held.err then
+      for _, pending in ipairs(held) do
+        for _, entry in ipairs(redis.call('XRANGE', prefix .. queue, pending[1], pending[1])) do
+          local token = entry[2][2]
+          redis.call('XADD', prefix .. 'results:' .. partition_of(token), '*', 'w', worker, 'm', 'T' .. token)
+        end
+      end
+      redis.call('XGROUP', 'DELCONSUMER', prefix .. queue, GROUP, worker)
+    end
+  end
+  if redis.call('SREM', prefix .. 'awaited', worker) == 1 then
+    redis.call('HSET', marker, 'silence', 1)
+  end
+  redis.call('ZREM', prefix .. 'leases', worker)
+  redis.call('HDEL', prefix .. 'candidates', worker)
+  redis.call('HDEL', prefix .. 'claims', worker)
+  redis.call('DEL', prefix .. 'replies:' .. worker)
+  redis.call('SADD', prefix .. 'departed', worker)
+end

@@ -1,0 +1,56 @@
+"""The open runs that were last worked on. It is right only while their partitions keep their terms."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Iterable
+
+from openrig.core.run_state import Changes, RunState
+from openrig.core.values import MAX_VALUE_BYTES
+from openrig.store.runs import Runs
+
+CACHED_RUNS = 5_000
+_CACHED_VALUE_BYTES = 2_048
+
+
+class RunCache:
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+        self._states: OrderedDict[int, RunState] = OrderedDict()
+        self.ids: set[str] = set()
+
+    async def get(self, numbers: Collection[int]) -> dict[int, RunState]:
+        """Those that exist."""
+        found = {number: self._states[number] for number in numbers if number in self._states}
+        if absent := [number for number in numbers if number not in found]:
+            found.update((state.run.number, state) for state in await self._runs.load(numbers=absent))
+        return found
+
+    def keep(self, states: Iterable[RunState]) -> None:
+        """Take runs whose changes are committed."""
+        for state in states:
+            state.changes = Changes()
+            self._states.pop(state.run.number, None)
+            if state.ended:
+                self.ids.discard(state.run.id)
+                continue
+            state.values = {
+                key: value for key, value in state.values.items() if len(value) <= _CACHED_VALUE_BYTES
+            }
+            self._states[state.run.number] = state
+            self.ids.add(state.run.id)
+        while len(self._states) > CACHED_RUNS:
+            self.ids.discard(self._states.popitem(last=False)[1].run.id)
+
+    def clear(self) -> None:
+        self._states.clear()
+        self.ids.clear()
+
+
+async def load_values(
+    runs: Runs, wanted: Iterable[tuple[RunState, int]], most_bytes: int = MAX_VALUE_BYTES
+) -> int:
+    """Give runs the values that they lack, except those over `most_bytes`. Returns the bytes loaded."""
+    absent = {(state.run.number, key): state for state, key in wanted if key not in state.values}
+    found = await runs.values(absent, most_bytes) if absent else {}
+    for (run, key), value in found.items():
+        absent[run, key].values[key] = value
+    return sum(map(len, found.values()))

@@ -1,0 +1,296 @@
+"""The loop that takes whatever has gathered, commits it as one batch, and then tells Redis.
+
+It has one way to recover. After anything that leaves it in doubt, it raises the terms of its partitions,
+which settles any commit still on its way, forgets what it had in memory, and reconciles Redis with
+PostgreSQL. Reports that it had not acknowledged are read again, and the fence drops the duplicates.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from random import Random
+
+from openrig.background import Outage, Signal
+from openrig.bus.connection import Bus
+from openrig.bus.dispatch import Effects
+from openrig.bus.server import OutdatedError
+from openrig.coordinator.batch import Batch, BrokenRunError, Commands
+from openrig.coordinator.cache import RunCache
+from openrig.coordinator.clock import Clock
+from openrig.coordinator.epochs import Epochs
+from openrig.coordinator.intake import Intake, Request
+from openrig.coordinator.mailbox import Mailbox
+from openrig.coordinator.presenter import Presenter
+from openrig.coordinator.window import Window
+from openrig.core.errors import SetupError, UnavailableError
+from openrig.core.messages import Missing
+from openrig.core.records import Failure
+from openrig.core.run_state import RunState
+from openrig.core.values import describe_exception
+from openrig.store.database import Store
+from openrig.store.fleet import PARTITIONS
+from openrig.store.writer import FencedError
+
+log = logging.getLogger(__name__)
+
+# Terms make a take-over safe at any moment, so a coordinator's lease can be shorter than a worker's.
+_LONGEST_LEASE_MS = 3_000
+_SWEEP_MS = 30_000
+_MOST_OF_A_KIND = 1_000
+_MOST_SUBMITTED_BYTES = 16 * 2**20
+_MOST_TRIES = 5
+_NEVER = 2**62
+
+
+class Engine:
+    def __init__(
+        self,
+        store: Store,
+        bus: Bus,
+        lease_ms: int,
+        rng: Random,
+        on_commit: Callable[[Collection[RunState]], None],
+    ) -> None:
+        self._store = store
+        self._bus = bus
+        self._rng = rng
+        self._on_commit = on_commit
+        self._lease_ms = min(lease_ms, _LONGEST_LEASE_MS)
+        self._name = rng.randbytes(8).hex()
+        self._signal = Signal()
+        self._intake = Intake(store, rng)
+        self._mailbox = Mailbox(bus.dispatch, self._signal.give)
+        self._window = Window()
+        self._requests: deque[Request] = deque()
+        self._missing: list[Missing] = []
+        self._broken: dict[str, Failure] = {}
+        self._terms: dict[int, int] = {}
+        self._in_doubt = True
+        self._has_orders = False
+        # The epoch that has been reconciled under the present terms, if any.
+        self._epoch: int | None = None
+        self._awaits_workers = False
+        self._beat_at = self._sweep_at = self._timer_at = 0
+        self.clock = Clock()
+        self.cache = RunCache(store.runs)
+        self.epochs = Epochs(store.fleet, bus.roster, lease_ms, self.beat_soon)
+        self.outage = Outage("PostgreSQL")
+        self.coordinators = 1
+        self.presenter = Presenter(self.clock, self.epochs.outage)
+
+    def enqueue(self, request: Request) -> None:
+        self._requests.append(request)
+        self._signal.give()
+
+    def beat_soon(self) -> None:
+        self._beat_at = 0
+        self._signal.give()
+
+    async def announce_order(self, partition: int) -> None:
+        """Without this hint, the partition's owner finds the order at its next heartbeat."""
+        if partition in self._terms:
+            self._has_orders = True
+            self._signal.give()
+        elif epoch := self.epochs.current:
+            with suppress(UnavailableError):
+                await self._bus.dispatch.nudge(epoch, partition)
+
+    async def tick(self) -> None:
+        if self._has_work():
+            await asyncio.sleep(0)
+        else:
+            await self._signal.wait(max(1, min(self._beat_at, self._timer_at) - self.clock.now()) / 1000)
+        await self.turn()
+
+    async def turn(self) -> None:
+        try:
+            if self._in_doubt or self.clock.now() >= self._beat_at:
+                await self._heartbeat()
+            if self._sweep_is_due():
+                await self._reconcile()
+            if self._has_work():
+                await self._run_batch()
+        except FencedError:
+            self._doubt()
+        except BrokenRunError as error:
+            cause = describe_exception(error.__cause__ or error)
+            log.error(
+                "Run %s broke the state machine, and is failed.", error.run_id, exc_info=error.__cause__
+            )
+            self._broken[error.run_id] = Failure(
+                "internal_error", f"OpenRig cannot go on with this run: {cause}"
+            )
+            self._doubt()
+        except BaseException:
+            self._doubt()
+            raise
+
+    async def close(self) -> None:
+        self._mailbox.stop()
+        self._refuse_requests(UnavailableError("The coordinator is shutting down."))
+        with suppress(UnavailableError, SetupError):
+            await self._store.fleet.leave(self._name)
+
+    def _has_work(self) -> bool:
+        return bool(
+            self._in_doubt
+            or self._requests
+            or self._mailbox
+            or self._missing
+            or self._has_orders
+            or self.clock.now() >= self._timer_at
+            or (self._epoch and self._window.refills())
+        )
+
+    def _doubt(self) -> None:
+        self._in_doubt = True
+        self._forget()
+
+    def _forget(self) -> None:
+        self.cache.clear()
+        self._detach()
+        self._timer_at = 0
+
+    def _detach(self) -> None:
+        """Leave Redis alone until it has been reconciled again."""
+        self._epoch = None
+        self._mailbox.stop()
+        self._missing.clear()
+
+    def _refuse_requests(self, error: UnavailableError) -> None:
+        while self._requests:
+            self._requests.popleft().fail(error)
+
+    async def _heartbeat(self) -> None:
+        self._beat_at = _NEVER
+        try:
+            beat = await self._store.fleet.heartbeat(
+                self._name,
+                self._lease_ms,
+                reaches_redis=not self.epochs.outage.cause,
+                new_terms=self._in_doubt,
+            )
+        except (UnavailableError, SetupError) as error:
+            self.outage.begin(error)
+            self._refuse_requests(UnavailableError(str(error)))
+            raise
+        self.outage.end()
+        self.clock.set(beat.now)
+        # `beat_soon` may have been called meanwhile, for news that this beat is too early to show.
+        self._beat_at = min(self._beat_at, beat.now + self._lease_ms // 6)
+        if beat.terms != self._terms:
+            self._forget()
+        self._terms, self._in_doubt, self._has_orders = beat.terms, False, beat.has_orders
+        self.coordinators, self.presenter.served_agents = beat.coordinators, beat.served_agents
+        self.epochs.leads = 0 in beat.terms
+
+    def _sweep_is_due(self) -> bool:
+        if self._epoch != self.epochs.current:
+            self._detach()
+            return self.epochs.current is not None
+        if self._epoch is None:
+            return False
+        return self.clock.now() >= self._sweep_at or (self._awaits_workers and self.epochs.settled)
+
+    async def _reconcile(self) -> None:
+        """Compare what PostgreSQL says was sent with what Redis and the workers have."""
+        epoch = self.epochs.current
+        assert epoch is not None
+        sent = await self._store.queue.sent(self._terms)
+        self._window = Window()
+        self._window.backlogged.update(await self._store.queue.agents_with_backlog(self._terms))
+        for ticket, task in sent.items():
+            self._window.track(ticket.run, task)
+        try:
+            found = await self._bus.dispatch.inventory(epoch, self._terms)
+        except UnavailableError as error:
+            self._lose_redis(error)
+            return
+        if self._epoch is None:
+            self._mailbox.start(epoch, self._terms)
+        self._epoch = epoch
+        self._sweep_at = self.clock.now() + _SWEEP_MS
+        self._awaits_workers = not found.settled
+        expected = {ticket.token for ticket in sent}
+        absent = sorted(expected - found.tokens) if found.settled else []
+        self._missing = [Missing(token=token, maybe_begun=found.had_silence) for token in absent]
+        await self._apply(Effects(revoked=sorted(found.tokens - expected)))
+
+    async def _run_batch(self) -> None:
+        requests = self._take_requests()
+        try:
+            commands = await self._gather(requests)
+            batch = Batch(self._store.runs, self._window, self._terms, self.clock.now(), self._broken)
+            await batch.decide(commands, self.cache, may_send=self._epoch is not None)
+            if batch.commit:
+                await self._store.writer.commit(batch.commit)
+        except BaseException as error:
+            self._put_back(requests, error)
+            raise
+        for state in batch.states.values():
+            for task in state.changes.tasks.values():
+                self._timer_at = min(self._timer_at, task.due_at or _NEVER)
+        self._on_commit(batch.commit.states.values())
+        for request in requests:
+            request.succeed(self.presenter.run)
+        self.cache.keep(batch.states.values())
+        await self._apply(batch.effects)
+        for partition in sorted({run.partition for run, _ in batch.commit.orders}):
+            await self.announce_order(partition)
+
+    def _take_requests(self) -> list[Request]:
+        taken: list[Request] = []
+        count = size = 0
+        while self._requests and count < _MOST_OF_A_KIND and size < _MOST_SUBMITTED_BYTES:
+            taken.append(self._requests.popleft())
+            count += len(taken[-1].submissions)
+            size += taken[-1].size
+        return taken
+
+    def _put_back(self, requests: list[Request], error: BaseException) -> None:
+        for request in reversed(requests):
+            request.tries += 1
+            if request.tries >= _MOST_TRIES:
+                request.fail(UnavailableError(f"The runs could not be stored: {describe_exception(error)}"))
+            elif not request.done.done():
+                self._requests.appendleft(request)
+
+    async def _gather(self, requests: list[Request]) -> Commands:
+        queue, now = self._store.queue, self.clock.now()
+        commands = Commands(mail=self._mailbox.take(), missing=self._missing[:_MOST_OF_A_KIND])
+        del self._missing[:_MOST_OF_A_KIND]
+        if requests:
+            # Any partition will do, and one of our own saves handing the runs over.
+            partition = self._rng.choice(list(self._terms) or range(PARTITIONS))
+            commands.new_runs = await self._intake.admit(requests, partition, now)
+        if self._has_orders or any(not mail.entry.worker for mail in commands.mail):
+            self._has_orders = False
+            commands.orders = await queue.orders(self._terms, _MOST_OF_A_KIND)
+            self._has_orders |= len(commands.orders) == _MOST_OF_A_KIND
+        if now >= self._timer_at:
+            timers = await queue.timers(self._terms, now, _MOST_OF_A_KIND)
+            commands.timers = [(run, task) for run, task, due in timers if due <= now]
+            self._timer_at = timers[-1][2] if timers else _NEVER
+        if self._epoch:
+            for agent, count in self._window.refills().items():
+                keys = await queue.backlog(agent, self._terms, count)
+                commands.refills[agent] = keys, len(keys) < count
+        return commands
+
+    async def _apply(self, effects: Effects) -> None:
+        if self._epoch is None or not effects:
+            return
+        try:
+            if not await self._bus.dispatch.apply(self._epoch, self._terms, effects):
+                self._sweep_at = min(self._sweep_at, self.clock.now() + 1_000)
+        except UnavailableError as error:
+            self._lose_redis(error)
+
+    def _lose_redis(self, error: UnavailableError) -> None:
+        if isinstance(error, OutdatedError):
+            raise FencedError from error
+        self._detach()
+        # The next roll call that succeeds brings it back.
+        self.epochs.current = None

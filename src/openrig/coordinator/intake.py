@@ -1,0 +1,139 @@
+"""Turns submissions into runs: all of a request or none, and one run for each idempotency key."""
+
+import asyncio
+from base64 import b32hexencode
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+import msgspec
+
+from openrig.coordinator.views import RunView
+from openrig.core import machine
+from openrig.core.errors import RefusedError
+from openrig.core.flow import FlowSpec
+from openrig.core.records import RUN_INPUT, Run
+from openrig.core.run_state import RunState
+from openrig.core.spelling import quoted
+from openrig.core.states import RunStatus
+from openrig.core.values import decode_value
+from openrig.store.database import Store
+
+_NUMBERS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Submission:
+    flow: str
+    input: bytes
+    idempotency_key: str | None = None
+
+
+@dataclass(slots=True)
+class Request:
+    """Submissions that stand or fall together."""
+
+    submissions: Sequence[Submission]
+    flows: Sequence[FlowSpec]
+    # Gets each submission's run once it is committed: as it was created, or its id if it was there before.
+    done: asyncio.Future[list[RunView | str]]
+    # Chosen once, so that after a commit in doubt they show whether it happened.
+    ids: list[str] = field(default_factory=list)
+    tries: int = 0
+    outcome: list[RunState | str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(len(submission.input) for submission in self.submissions)
+
+    def succeed(self, show: Callable[[RunState], RunView]) -> None:
+        if not self.done.done():
+            self.done.set_result([run if isinstance(run, str) else show(run) for run in self.outcome])
+
+    def fail(self, error: Exception) -> None:
+        if not self.done.done():
+            self.done.set_exception(error)
+
+
+class Intake:
+    def __init__(self, store: Store, rng: Random) -> None:
+        self._store = store
+        self._rng = rng
+        self._numbers: Iterator[int] = iter(())
+
+    async def admit(self, requests: Sequence[Request], partition: int, now: int) -> list[RunState]:
+        """The new runs. Each request gets its outcome, or is failed."""
+        holders = await self._key_holders(requests)
+        doubted = [run_id for request in requests for run_id in request.ids]
+        stored = {state.run.id for state in await self._store.runs.load(ids=doubted)} if doubted else set()
+        created = []
+        for request in requests:
+            request.ids = request.ids or [self._new_id() for _ in request.submissions]
+            try:
+                ids, claimed = _match_keys(request, holders)
+            except RefusedError as refusal:
+                request.fail(refusal)
+                continue
+            holders |= claimed
+            request.outcome = list(ids)
+            for place, (submission, flow) in enumerate(zip(request.submissions, request.flows, strict=True)):
+                run_id = ids[place]
+                if run_id == request.ids[place] and run_id not in stored:
+                    run = Run(
+                        number=next(self._numbers, None) or await self._more_numbers(),
+                        id=run_id,
+                        partition=partition,
+                        flow=flow.name,
+                        flow_version=flow.version,
+                        status=RunStatus.PENDING,
+                        created_at=now,
+                        idempotency_key=submission.idempotency_key,
+                    )
+                    created.append(machine.accept(run, flow, submission.input))
+                    request.outcome[place] = created[-1]
+        return created
+
+    def _new_id(self) -> str:
+        return b32hexencode(self._rng.randbytes(10)).decode().lower()
+
+    async def _more_numbers(self) -> int:
+        self._numbers = iter(await self._store.writer.reserve_numbers(_NUMBERS_AT_ONCE))
+        return next(self._numbers)
+
+    async def _key_holders(self, requests: Sequence[Request]) -> dict[tuple[str, str], tuple[str, bytes]]:
+        """By flow and key: the id and input of the run that has it."""
+        keys = [
+            (submission.flow, submission.idempotency_key)
+            for request in requests
+            for submission in request.submissions
+            if submission.idempotency_key is not None
+        ]
+        runs = await self._store.runs.by_idempotency_key(keys) if keys else []
+        inputs = await self._store.runs.values({(run.number, RUN_INPUT) for run in runs}) if runs else {}
+        return {(run.flow, str(run.idempotency_key)): (run.id, inputs[run.number, RUN_INPUT]) for run in runs}
+
+
+def _match_keys(
+    request: Request, holders: dict[tuple[str, str], tuple[str, bytes]]
+) -> tuple[list[str], dict[tuple[str, str], tuple[str, bytes]]]:
+    """The run that answers each submission, and the keys that the request newly takes."""
+    ids = []
+    claimed: dict[tuple[str, str], tuple[str, bytes]] = {}
+    for submission, own_id in zip(request.submissions, request.ids, strict=True):
+        if submission.idempotency_key is None:
+            ids.append(own_id)
+            continue
+        key = submission.flow, submission.idempotency_key
+        run_id, value = holders.get(key) or claimed.setdefault(key, (own_id, submission.input))
+        if value != submission.input and _canonical(value) != _canonical(submission.input):
+            raise RefusedError(
+                f"The idempotency key {quoted(key[1])} was already used for flow {quoted(key[0])} with "
+                "another input. Send the same input, or use a new key.",
+                code="idempotency_conflict",
+            )
+        ids.append(run_id)
+    return ids, claimed
+
+
+def _canonical(value: bytes) -> bytes:
+    return msgspec.json.encode(decode_value(value), order="sorted")

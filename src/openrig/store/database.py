@@ -1,0 +1,42 @@
+"""Opens the store, whose parts each cover one subject."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+
+from openrig.store.fleet import Fleet
+from openrig.store.history import History
+from openrig.store.pool import Pool, translating_errors
+from openrig.store.queue import Queue
+from openrig.store.runs import Runs
+from openrig.store.schema import migrate
+from openrig.store.writer import Writer
+
+
+@dataclass(frozen=True)
+class Store:
+    writer: Writer
+    runs: Runs
+    queue: Queue
+    fleet: Fleet
+    # These two have connections of their own, so that no flood of reads holds up a commit.
+    viewed_runs: Runs
+    history: History
+
+
+@asynccontextmanager
+async def open_store(url: str, namespace: str) -> AsyncIterator[Store]:
+    with (
+        closing(Pool(url, namespace, plans="force_generic_plan")) as engine,
+        closing(Pool(url, namespace, plans="force_generic_plan")) as views,
+        closing(Pool(url, namespace, plans="force_custom_plan")) as searches,
+    ):
+        with translating_errors():
+            connection = await engine.connect()
+            try:
+                await migrate(connection, namespace)
+            finally:
+                connection.terminate()
+        yield Store(
+            Writer(engine), Runs(engine), Queue(engine), Fleet(engine), Runs(views), History(searches)
+        )

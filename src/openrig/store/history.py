@@ -1,0 +1,50 @@
+"""Pages of runs, tasks and events."""
+
+from typing import Any
+
+import msgspec
+
+from openrig.core.records import Attempt, Run, Task
+from openrig.core.states import RunStatus
+from openrig.store.pool import Pool
+from openrig.store.runs import decode_run, decode_task
+
+_decode_attempt = msgspec.json.Decoder(Attempt).decode
+
+
+class History:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def run(self, run_id: str) -> Run | None:
+        rows = await self._pool.fetch("find_run", run_id)
+        return decode_run(rows[0][0]) if rows else None
+
+    async def runs(
+        self,
+        status: RunStatus | None,
+        flow: str | None,
+        id_prefix: str | None,
+        before: tuple[int, int] | None,
+        limit: int,
+    ) -> list[Run]:
+        """Newest first. `before` is a run's time of creation and its number."""
+        rows = await self._pool.fetch("list_runs", status, flow, id_prefix, *(before or (None, None)), limit)
+        return [decode_run(record) for (record,) in rows]
+
+    async def tasks(self, run: int, after: int, limit: int) -> list[tuple[Task, list[Attempt]]]:
+        """Each with the attempts before its latest."""
+        rows = await self._pool.fetch("list_tasks", run, after, limit)
+        return [(decode_task(task), [_decode_attempt(one) for one in earlier]) for task, earlier in rows]
+
+    async def events(
+        self, run_id: str, after: int, limit: int
+    ) -> tuple[RunStatus, list[dict[str, Any]]] | None:
+        rows = await self._pool.fetch("list_events", run_id, after, limit)
+        if not rows:
+            return None
+        status, records = rows[0]
+        events = [
+            event for record in records for event in msgspec.json.decode(record) if event["seq"] > after
+        ]
+        return RunStatus(status), events[:limit]

@@ -1,0 +1,112 @@
+"""Connections to PostgreSQL, the named queries in sql/, and what their failures mean."""
+
+import asyncio
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+import asyncpg
+
+from openrig.core.errors import SetupError, UnavailableError
+
+TIMEOUT_S = 15.0
+_CONNECT_TIMEOUT_S = 5.0
+_CONNECTIONS = 6
+
+_BAD_SETUP = (
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.InsufficientPrivilegeError,
+    asyncpg.ClientConfigurationError,
+)
+
+
+def _read_queries() -> dict[str, str]:
+    queries: dict[str, str] = {}
+    for file in files("openrig.store").joinpath("sql").iterdir():
+        _, *parts = re.split(r"^-- name: (\w+)\n", file.read_text("utf-8"), flags=re.MULTILINE)
+        queries.update(zip(parts[::2], parts[1::2], strict=True))
+    return queries
+
+
+_QUERIES = _read_queries()
+
+
+@contextmanager
+def translating_errors() -> Iterator[None]:
+    try:
+        yield
+    except _BAD_SETUP as error:
+        raise SetupError(f"PostgreSQL refused OpenRig: {error}. Check OPENRIG_POSTGRES_URL.") from error
+    except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
+        raise UnavailableError(f"PostgreSQL is unavailable: {error or 'it did not answer'}") from error
+
+
+def columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[Sequence[Any]]:
+    """Rows turned into one array for each column, as `unnest` takes them."""
+    return list(zip(*rows, strict=True)) if rows else [()] * width
+
+
+class Pool:
+    """Every query is one statement, and so one transaction and one round trip."""
+
+    def __init__(self, url: str, namespace: str, *, plans: str) -> None:
+        self._url = url
+        self._namespace = namespace
+        self._plans = plans
+        self._idle: list[asyncpg.Connection[asyncpg.Record]] = []
+        self._room = asyncio.Semaphore(_CONNECTIONS)
+
+    async def connect(self) -> "asyncpg.Connection[asyncpg.Record]":
+        try:
+            connection = await asyncpg.connect(
+                self._url, timeout=_CONNECT_TIMEOUT_S, server_settings={"application_name": "openrig"}
+            )
+        except ValueError as error:
+            # The cause may quote a part of the password.
+            raise SetupError(
+                "OPENRIG_POSTGRES_URL is not like postgresql://user:password@host/db."
+            ) from error
+        try:
+            # Plans are cached, and a scan of the whole table that suited it when empty would outlive that.
+            await connection.execute(
+                f"""
+                SET search_path = "{self._namespace}";
+                SET plan_cache_mode = {self._plans};
+                SET enable_seqscan = off;
+                SET jit = off;
+                SET default_transaction_isolation = 'read committed';
+                SELECT set_config('synchronous_commit', 'on', false)
+                WHERE current_setting('synchronous_commit') = 'off';
+                """
+            )
+        except BaseException:
+            connection.terminate()
+            raise
+        return connection
+
+    async def fetch(self, query: str, *args: Any, timeout_s: float = TIMEOUT_S) -> list[asyncpg.Record]:
+        with translating_errors():
+            async with asyncio.timeout(timeout_s), self._room:
+                connection = self._take_idle() or await self.connect()
+                try:
+                    rows = await connection.fetch(_QUERIES[query], *args)
+                except BaseException:
+                    # Not handed back: waiting for a dead server to confirm a cancellation could hang.
+                    connection.terminate()
+                    raise
+                self._idle.append(connection)
+                return rows
+
+    def _take_idle(self) -> "asyncpg.Connection[asyncpg.Record] | None":
+        while self._idle:
+            connection = self._idle.pop()
+            if not connection.is_closed():
+                return connection
+        return None
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().terminate()

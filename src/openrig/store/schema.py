@@ -1,0 +1,52 @@
+"""Numbered, forward-only migrations."""
+
+from importlib.resources import files
+
+import asyncpg
+
+from openrig.core.errors import SetupError
+
+_OLDEST_POSTGRES = 15
+
+MIGRATIONS = sorted(
+    (int(file.name.split("_")[0]), file.read_text("utf-8"))
+    for file in files("openrig.store").joinpath("migrations").iterdir()
+)
+SCHEMA_VERSION = MIGRATIONS[-1][0]
+
+
+async def migrate(connection: "asyncpg.Connection[asyncpg.Record]", namespace: str) -> None:
+    if (major := connection.get_server_version().major) < _OLDEST_POSTGRES:
+        raise SetupError(f"This is PostgreSQL {major}, and OpenRig needs {_OLDEST_POSTGRES} or later.")
+    if (encoding := connection.get_settings().server_encoding) != "UTF8":
+        raise SetupError(f"The database's encoding is {encoding}. Give OpenRig one made with ENCODING UTF8.")
+    async with connection.transaction():
+        await connection.execute("SET LOCAL idle_in_transaction_session_timeout = '10s'")
+        await connection.execute("SELECT pg_advisory_xact_lock(hashtext('openrig ' || $1))", namespace)
+        found = await _version(connection, namespace)
+        if found > SCHEMA_VERSION:
+            raise SetupError(
+                f'Namespace "{namespace}" has schema version {found}, and this OpenRig knows only up to '
+                f"{SCHEMA_VERSION}. Upgrade OpenRig."
+            )
+        for number, statements in MIGRATIONS[found:]:
+            await connection.execute(statements)
+            await connection.execute("INSERT INTO migrations (number) VALUES ($1)", number)
+
+
+async def _version(connection: "asyncpg.Connection[asyncpg.Record]", namespace: str) -> int:
+    # Asked first, since CREATE SCHEMA IF NOT EXISTS needs a privilege that a schema's owner may lack.
+    if not await connection.fetchval("SELECT true FROM pg_namespace WHERE nspname = $1", namespace):
+        await connection.execute(f'CREATE SCHEMA "{namespace}"')
+    tables = await connection.fetchval(
+        "SELECT ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = $1)", namespace
+    )
+    if not tables:
+        await connection.execute(
+            "CREATE TABLE migrations (number integer PRIMARY KEY, applied_at timestamptz DEFAULT now())"
+        )
+    elif not {"migrations", "partitions"} <= set(tables):
+        raise SetupError(
+            f'Schema "{namespace}" holds tables that are not OpenRig\'s. Choose another OPENRIG_NAMESPACE.'
+        )
+    return int(await connection.fetchval("SELECT coalesce(max(number), 0) FROM migrations"))

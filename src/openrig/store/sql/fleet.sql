@@ -1,0 +1,56 @@
+-- name: heartbeat
+-- Renews a coordinator's lease, and takes its share of the partitions: the live coordinators, in order
+-- of id, get them in turn. One that cannot reach Redis gets none while another can. Taking a partition
+-- raises its term, which fences the last owner; $4 raises the terms of those already owned, which fences
+-- this coordinator's own commit if one is in doubt. Terms follow the clock, so they ascend even across
+-- the restore of a backup.
+WITH renewed AS (
+    INSERT INTO coordinators (id, reaches_redis, expires_at) VALUES ($1, $3, now_ms() + $2)
+    ON CONFLICT (id) DO UPDATE SET reaches_redis = excluded.reaches_redis, expires_at = excluded.expires_at
+), forgotten AS (
+    DELETE FROM coordinators WHERE id <> $1 AND expires_at < now_ms() - 60000
+), live AS (
+    SELECT id, reaches_redis FROM coordinators WHERE id <> $1 AND expires_at > now_ms()
+    UNION ALL SELECT $1, $3
+), able AS (
+    SELECT id, row_number() OVER (ORDER BY id) - 1 AS place, count(*) OVER () AS total
+    FROM live WHERE reaches_redis OR NOT EXISTS (SELECT FROM live WHERE reaches_redis)
+), taken AS (
+    UPDATE partitions SET owner = $1, term = greatest(term + 1, now_ms())
+    WHERE id IN (
+        SELECT id FROM partitions
+        WHERE CASE WHEN owner = $1 THEN $4
+                   ELSE id % (SELECT total FROM able LIMIT 1) IN (SELECT place FROM able WHERE able.id = $1) END
+        ORDER BY id
+        FOR UPDATE
+    )
+    RETURNING id, term
+), owned AS (
+    SELECT id, term FROM taken
+    UNION ALL SELECT id, term FROM partitions WHERE owner = $1 AND NOT $4
+)
+SELECT now_ms(),
+       ARRAY(SELECT id FROM owned ORDER BY id),
+       ARRAY(SELECT term FROM owned ORDER BY id),
+       (SELECT count(*) FROM live),
+       EXISTS (SELECT FROM orders WHERE partition IN (SELECT id FROM owned)),
+       ARRAY(SELECT DISTINCT unnest(agents) FROM workers);
+
+-- name: leave
+DELETE FROM coordinators WHERE id = $1;
+
+-- name: epoch
+SELECT value FROM counters WHERE name = 'epoch';
+
+-- name: next_epoch
+-- Epochs follow the clock, so that another database never mistakes a Redis for its own.
+UPDATE counters SET value = greatest(value + 1, now_ms()) WHERE name = 'epoch' RETURNING value;
+
+-- name: workers
+SELECT id, record FROM workers ORDER BY id;
+
+-- name: add_worker
+INSERT INTO workers (id, agents, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING;
+
+-- name: remove_workers
+DELETE FROM workers WHERE id = ANY($1::text[]);

@@ -1,0 +1,32 @@
+-- name: reserve_numbers
+-- Returns the end of a fresh block of run numbers. They follow the clock, so that a database restored
+-- from a backup never reuses a number that a worker may still hold a token for.
+UPDATE counters SET value = greatest(value, now_ms() * 1000) + $1 WHERE name = 'run' RETURNING value;
+
+-- name: load_runs
+-- Runs by number or id, each with its tasks and its latest event, from one snapshot.
+SELECT runs.record, ARRAY(SELECT record FROM tasks WHERE run = runs.number), latest.last_seq, latest.time
+FROM runs, LATERAL (
+    SELECT last_seq, time FROM events WHERE run = runs.number ORDER BY last_seq DESC LIMIT 1
+) AS latest
+WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[]);
+
+-- name: load_flows
+SELECT version, record FROM flows WHERE version = ANY($1::text[]);
+
+-- name: load_values
+SELECT wanted.run, wanted.number,
+       (SELECT value FROM payloads
+        WHERE (run, number) = (wanted.run, wanted.number) AND octet_length(value) <= wanted.most_bytes)
+FROM unnest($1::bigint[], $2::int[], $3::int[]) AS wanted (run, number, most_bytes);
+
+-- name: load_notes
+SELECT wanted.run, wanted.task, wanted.name,
+       (SELECT value FROM notes WHERE (run, task, name) = (wanted.run, wanted.task, wanted.name))
+FROM unnest($1::bigint[], $2::int[], $3::text[]) AS wanted (run, task, name);
+
+-- name: find_by_keys
+SELECT found.record
+FROM unnest($1::text[], $2::text[]) AS wanted (flow, key), LATERAL (
+    SELECT record FROM runs WHERE flow = wanted.flow AND idempotency_key = wanted.key LIMIT 1
+) AS found;

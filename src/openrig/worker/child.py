@@ -1,0 +1,73 @@
+"""The main program of a worker's child process: `child.py IN_FD OUT_FD RIG_FILE AGENT...`."""
+
+import asyncio
+import faulthandler
+import os
+import signal
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import uvloop
+
+from openrig.core.errors import SetupError
+from openrig.definitions.loader import load
+from openrig.worker.execution import Executor
+from openrig.worker.frames import FrameReader, FromChild, Ready, ToChild, Unfit, pack
+from openrig.worker.host import Host
+from openrig.worker.threads import TrackingExecutor
+
+
+def main() -> None:
+    incoming, outgoing = (socket.socket(fileno=int(fd)) for fd in sys.argv[1:3])
+    incoming.set_inheritable(False)
+    outgoing.set_inheritable(False)
+    rig_file, names = Path(sys.argv[3]), sys.argv[4:]
+    # Agents that parse the command line as they are imported must not find ours.
+    del sys.argv[1:]
+    faulthandler.enable()
+    # A service manager sends SIGTERM to every process, and it is the supervisor that drains. A handler,
+    # unlike SIG_IGN, is not passed on to commands; processes that agents fork get the default back.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    os.register_at_fork(after_in_child=lambda: signal.signal(signal.SIGTERM, signal.SIG_DFL))
+
+    def send(frame: FromChild) -> None:
+        # Not buffered: the next agent to run may block the event loop, or crash the process.
+        try:
+            outgoing.sendall(pack(frame))
+        except OSError:
+            os._exit(1)
+
+    try:
+        definition = load(rig_file)
+        if gone := [name for name in names if name not in definition.agents]:
+            raise SetupError(f"{rig_file} no longer has the agent {gone[0]}. Restart the worker.")
+        executors = {name: Executor(definition.agents[name], definition.folder) for name in names}
+    except SetupError as error:
+        send(Unfit(str(error)))
+        os._exit(1)
+    send(Ready([executor.info for executor in executors.values()]))
+    _serve(incoming, Host(executors, send))
+
+
+def _serve(incoming: socket.socket, host: Host) -> None:
+    loop = uvloop.new_event_loop()
+    asyncio.set_event_loop(loop)
+    loop.set_default_executor(TrackingExecutor())
+
+    async def listen() -> None:
+        reader: FrameReader[ToChild] = FrameReader(msgspec.msgpack.Decoder(ToChild).decode, host.handle)
+        await loop.create_unix_connection(lambda: reader, sock=incoming)
+        await reader.closed.wait()
+
+    listening = loop.create_task(listen())
+    while not listening.done():
+        # These escape the loop when a task that an agent started raises them. That agent alone should fail.
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_until_complete(listening)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""What a supervisor and its child processes tell each other, and how it lies on the socket."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from openrig.core.flow import AgentInfo
+from openrig.core.messages import Assignment, Failed, Load, Reply, Save, Succeeded
+
+T = TypeVar("T")
+
+
+class Frame(Struct, tag_field="is", tag=True, gc=False):
+    pass
+
+
+class Execute(Frame):
+    assignment: Assignment
+
+
+class Stop(Frame):
+    token: str
+
+
+class Answer(Frame):
+    reply: Reply
+
+
+class Ready(Frame):
+    agents: list[AgentInfo]
+
+
+class Unfit(Frame):
+    """The child cannot load its agents."""
+
+    message: str
+
+
+class Stopped(Frame):
+    """The agent has really stopped."""
+
+    token: str
+
+
+Request = Save | Load
+ToChild = Execute | Stop | Answer
+FromChild = Ready | Unfit | Stopped | Succeeded | Failed | Request
+
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def pack(frame: ToChild | FromChild) -> bytes:
+    body = _encode(frame)
+    return len(body).to_bytes(4) + body
+
+
+class FrameReader(asyncio.Protocol, Generic[T]):
+    def __init__(self, decode: Callable[[bytearray], T], on_frame: Callable[[T], None]) -> None:
+        self._decode = decode
+        self._on_frame = on_frame
+        self._buffer = bytearray()
+        self.closed = asyncio.Event()
+
+    def data_received(self, data: bytes) -> None:
+        buffer = self._buffer
+        buffer += data
+        while len(buffer) >= 4 and len(buffer) >= (end := 4 + int.from_bytes(buffer[:4])):
+            frame = self._decode(buffer[4:end])
+            del buffer[:end]
+            self._on_frame(frame)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.closed.set()

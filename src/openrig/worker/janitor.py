@@ -1,0 +1,42 @@
+"""Ends a supervisor's children, and all that they started, once the supervisor is gone.
+
+Each child leads a session of its own. As a program, this module reads `+ID` and `-ID` lines that name
+those sessions. Its input ends when the supervisor does, even by kill -9.
+"""
+
+import os
+import signal
+import sys
+from contextlib import suppress
+
+import psutil
+
+
+def end_session(session: int) -> None:
+    """Looks again until it finds nothing new, since a process may fork just before it is killed."""
+    killed: set[int] = set()
+    while members := [pid for pid in psutil.pids() if pid not in killed and _session_of(pid) == session]:
+        for pid in members:
+            with suppress(OSError):
+                os.kill(pid, signal.SIGKILL)
+        killed.update(members)
+
+
+def _session_of(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    sessions: set[int] = set()
+    for line in sys.stdin:
+        (sessions.add if line[0] == "+" else sessions.discard)(int(line[1:]))
+    for session in sessions:
+        end_session(session)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Keeps a worker's child processes alive, and chooses one for each attempt."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from openrig.core.errors import SetupError
+from openrig.core.flow import AgentInfo
+from openrig.worker.frames import FromChild, ToChild
+
+log = logging.getLogger(__name__)
+
+_RELAUNCH_S = 2.0
+
+
+class Runner(Protocol):
+    """Where attempts run: a child process."""
+
+    @property
+    def ended(self) -> "asyncio.Future[str]": ...
+
+    async def loaded(self) -> list[AgentInfo]: ...
+
+    def send(self, frame: ToChild) -> None: ...
+
+    def dismiss(self) -> None: ...
+
+    def kill(self) -> None: ...
+
+
+Launch = Callable[[Sequence[str], Callable[[FromChild], None]], Coroutine[Any, Any, Runner]]
+
+
+@dataclass(eq=False)
+class Member:
+    runner: Runner
+    tokens: set[str] = field(default_factory=set)
+    # Those of its attempts that were told to stop, and did not.
+    unstoppable: set[str] = field(default_factory=set)
+
+
+class Pool:
+    def __init__(
+        self,
+        launch: Launch,
+        agents: Sequence[str],
+        concurrency: int,
+        on_frame: Callable[[FromChild], None],
+        on_death: Callable[[list[str], str], None],
+        on_room: Callable[[], None],
+    ) -> None:
+        self._launch = launch
+        self._agents = agents
+        self._concurrency = concurrency
+        self._on_frame = on_frame
+        self._on_death = on_death
+        self._on_room = on_room
+        self._members: list[Member] = []
+        # Those that take new attempts. Any other goes as soon as it has no useful work left.
+        self._serving: list[Member] = []
+        self._relaunches: set[asyncio.Task[None]] = set()
+
+    @property
+    def room(self) -> int:
+        return sum(self._concurrency - len(member.tokens) for member in self._serving)
+
+    async def start(self, processes: int) -> list[AgentInfo]:
+        members = [await self._add(self._agents) for _ in range(processes)]
+        agents = [await member.runner.loaded() for member in members]
+        for member in members:
+            self._serve(member)
+        return agents[0]
+
+    def place(self, token: str) -> Member | None:
+        member = min(self._serving, key=lambda member: len(member.tokens), default=None)
+        if member is None or len(member.tokens) >= self._concurrency:
+            return None
+        member.tokens.add(token)
+        return member
+
+    async def add_private(self, agent: str) -> Member:
+        """A process for one attempt alone. Raises SetupError if it cannot load the agent."""
+        member = await self._add([agent])
+        await member.runner.loaded()
+        return member
+
+    def release(self, member: Member, token: str) -> None:
+        member.tokens.discard(token)
+        member.unstoppable.discard(token)
+        self._end_if_useless(member)
+
+    def retire(self, member: Member, token: str) -> None:
+        """Only the death of its process will stop this attempt, and its neighbours may finish first."""
+        member.unstoppable.add(token)
+        self._replace(member)
+        self._end_if_useless(member)
+
+    async def close(self) -> None:
+        self._serving.clear()
+        for task in self._relaunches:
+            task.cancel()
+        await asyncio.gather(*self._relaunches, return_exceptions=True)
+        members = list(self._members)
+        for member in members:
+            (member.runner.kill if member.tokens else member.runner.dismiss)()
+        await asyncio.gather(*(member.runner.ended for member in members))
+
+    async def _add(self, agents: Sequence[str]) -> Member:
+        member = Member(await self._launch(agents, self._on_frame))
+        self._members.append(member)
+        member.runner.ended.add_done_callback(lambda _: self._bury(member))
+        return member
+
+    def _serve(self, member: Member) -> None:
+        if member.runner.ended.done():
+            raise SetupError(f"A worker process {member.runner.ended.result()} as soon as it had started.")
+        self._serving.append(member)
+        self._on_room()
+
+    def _end_if_useless(self, member: Member) -> None:
+        if member not in self._serving and member.tokens <= member.unstoppable:
+            (member.runner.kill if member.tokens else member.runner.dismiss)()
+
+    def _bury(self, member: Member) -> None:
+        self._members.remove(member)
+        self._replace(member)
+        if not member.runner.ended.cancelled():
+            self._on_death(sorted(member.tokens), member.runner.ended.result())
+
+    def _replace(self, member: Member) -> None:
+        if member in self._serving:
+            self._serving.remove(member)
+            task = asyncio.create_task(self._relaunch())
+            self._relaunches.add(task)
+            task.add_done_callback(self._relaunches.discard)
+
+    async def _relaunch(self) -> None:
+        while True:
+            try:
+                member = await self._add(self._agents)
+                await member.runner.loaded()
+                self._serve(member)
+                return
+            except SetupError as error:
+                log.error("Cannot replace a worker process, and will try again: %s", error)
+                await asyncio.sleep(_RELAUNCH_S)
