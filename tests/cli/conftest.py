@@ -1,20 +1,11 @@
-"""Runs the real command line, in projects of the test's own."""
+"""Projects to run the command line in."""
 
-import json
 import os
-import re
-import signal
 import subprocess
-import sys
-import time
 from contextlib import contextmanager
 
-import psutil
 import pytest
-
-from openrig.stack.embedded import discard
-
-PATIENCE_S = 90
+from shell import Shell
 
 RIG = """\
 agents:
@@ -65,106 +56,6 @@ def gated(value):
 def broken(value):
     raise RuntimeError(value["message"])
 '''
-
-
-def until(condition, explain=lambda: ""):
-    deadline = time.monotonic() + PATIENCE_S
-    while not (found := condition()):
-        assert time.monotonic() < deadline, f"The condition never held. {explain()}"
-        time.sleep(0.02)
-    return found
-
-
-class Started:
-    def __init__(self, process, out, err):
-        self.process, self._out, self._err = process, out, err
-
-    @property
-    def stdout(self):
-        return self._out.read_text()
-
-    @property
-    def stderr(self):
-        return self._err.read_text()
-
-    def says(self, pattern):
-        def said():
-            ended = self.process.poll() is not None
-            found = re.search(pattern, self.stderr)
-            assert found or not ended, self.stderr
-            return found
-
-        return until(said, lambda: self.stderr)
-
-    def ctrl_c(self):
-        """As a terminal sends it: to the whole process group."""
-        os.killpg(self.process.pid, signal.SIGINT)
-
-    def ends(self, status):
-        assert self.process.wait(PATIENCE_S) == status, self.stderr
-        assert not re.search(r'File ".*/openrig/.*", line|unexpected error', self.stderr), self.stderr
-        return self
-
-    def json(self):
-        return json.loads(self.stdout)
-
-
-class Shell:
-    """A folder to type commands in."""
-
-    def __init__(self, home):
-        self.folder = home / "my 项目"
-        self.folder.mkdir()
-        self._home = home
-        self.command = [sys.executable, "-P", "-m", "openrig"]
-        self.env = {name: text for name, text in os.environ.items() if not name.startswith("OPENRIG_")}
-        self.env["OPENRIG_LEASE"] = "3s"
-        self._started = []
-
-    def start(self, *arguments, stdin=b"", stderr=None, cwd=None, **env):
-        given, out, err = (self._home / f"{len(self._started)}.{name}" for name in ("in", "out", "err"))
-        given.write_bytes(stdin)
-        with given.open("rb") as read, out.open("wb") as results, err.open("wb") as messages:
-            process = subprocess.Popen(
-                [*self.command, *map(str, arguments)],
-                cwd=cwd or self.folder,
-                env=self.env | env,
-                stdin=read,
-                stdout=results,
-                stderr=stderr or messages,
-                start_new_session=True,
-            )
-        self._started.append(process)
-        return Started(process, out, err)
-
-    def __call__(self, *arguments, status=0, **options):
-        return self.start(*arguments, **options).ends(status)
-
-    def service(self, command="up", **env):
-        started = self.start(command, "--port", "0", **env)
-        started.url = started.says(r"ready at (http://\S+)")[1]
-        return started
-
-    def write(self, name, content):
-        (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-
-    def executions(self):
-        noted = self.folder / "executions"
-        return noted.read_text().split() if noted.exists() else []
-
-    def await_execution(self, name):
-        until(lambda: name in self.executions())
-
-    def servers(self):
-        """The processes that work in the data folder."""
-        data = str(self.folder / ".openrig")
-        return [each for each in psutil.process_iter(["cwd"]) if (each.info["cwd"] or "").startswith(data)]
-
-    def close(self):
-        for process in self._started:
-            process.kill()
-            process.wait()
-        discard(self.folder / ".openrig")
 
 
 @contextmanager

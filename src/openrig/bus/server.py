@@ -140,7 +140,8 @@ class Server:
             [(address.hostname or "", address.port or _SENTINEL_PORT) for address in addresses],
             sentinel_kwargs=options | tls | own | patience,
         )
-        return self._sentinel.master_for(unquote(service), **options | shared)
+        master: Redis = self._sentinel.master_for(unquote(service), **options | shared)
+        return master
 
 
 @cache

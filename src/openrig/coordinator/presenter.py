@@ -110,7 +110,7 @@ def _time_if(ms: int | None) -> datetime | None:
 
 
 def _error(failure: Failure | None) -> ErrorView | None:
-    return failure and ErrorView(failure.code, failure.message)
+    return None if failure is None else ErrorView(failure.code, failure.message)
 
 
 def _step(state: RunState, name: str) -> StepView:

@@ -64,7 +64,7 @@ class Queries:
             return RunPage([], None)
         before = None if cursor is None else _numbers(cursor, r"(\d{1,18})-(\d{1,18})")
         found = await self._store.history.runs(
-            status, flow, id_prefix or None, before and (before[0], before[1]), limit + 1
+            status, flow, id_prefix or None, (before[0], before[1]) if before else None, limit + 1
         )
         runs = found[:limit]
         numbers = [run.number for run in runs if run.status not in RUN_ENDINGS]

@@ -20,7 +20,7 @@ from openrig.stack.servers import open_servers
 if TYPE_CHECKING:
     from openrig.definitions.loader import RigDefinition
     from openrig.stack.settings import Settings
-    from openrig.worker.supervisor import Worker
+    from openrig.worker.supervisor import Supervisor
 
 DEFAULT_PROCESSES = 2
 DEFAULT_CONCURRENCY = 16
@@ -56,7 +56,7 @@ class Listener:
 
 @dataclass(frozen=True)
 class Stack:
-    worker: Worker | None
+    worker: Supervisor | None
 
 
 @asynccontextmanager
@@ -126,13 +126,13 @@ async def _start(
 class _WorkerHost:
     """Holds a worker open in a task of its own, so that the other parts start beside it."""
 
-    def __init__(self, group: asyncio.TaskGroup, context: AbstractAsyncContextManager[Worker]) -> None:
-        self.ready: asyncio.Future[Worker] = asyncio.get_running_loop().create_future()
+    def __init__(self, group: asyncio.TaskGroup, context: AbstractAsyncContextManager[Supervisor]) -> None:
+        self.ready: asyncio.Future[Supervisor] = asyncio.get_running_loop().create_future()
         self._leave = asyncio.Event()
         self._started = False
         self._task = group.create_task(self._hold(context))
 
-    async def _hold(self, context: AbstractAsyncContextManager[Worker]) -> None:
+    async def _hold(self, context: AbstractAsyncContextManager[Supervisor]) -> None:
         async with context as worker:
             self._started = True
             if not self.ready.cancelled():

@@ -4,21 +4,14 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from openrig.core.values import check_name, decode_value, encode_value
+from openrig.worker.link import Link
 
 T = TypeVar("T")
 
 CHECKPOINT = "checkpoint"
-
-
-class Link(Protocol):
-    """An attempt's line to the coordinator. A call returns once it is committed."""
-
-    async def save(self, name: str, value: bytes) -> None: ...
-
-    async def load(self, name: str) -> bytes | None: ...
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,2 @@
+async def noop(value):
+    return value

@@ -1,0 +1,46 @@
+"""A throwaway stack for a benchmark: embedded servers, one coordinator and one worker, each a process."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from openrig.stack.embedded import discard, embedded_servers
+
+FOLDER = Path(__file__).parent
+
+
+@contextmanager
+def running_stack(processes=1, concurrency=256):
+    """Yields the API's URL and the processes by command."""
+    with ExitStack() as parts:
+        data = Path(parts.enter_context(tempfile.TemporaryDirectory()))
+        parts.callback(discard, data)
+        servers = parts.enter_context(embedded_servers(data))
+        env = {name: text for name, text in os.environ.items() if not name.startswith("OPENRIG_")} | {
+            "OPENRIG_POSTGRES_URL": servers.postgres_url,
+            "OPENRIG_REDIS_URL": servers.redis_url,
+            "OPENRIG_DATA_DIR": str(data),
+        }
+        serve, ready = parts.enter_context(_service(env, "serve", "--port", 0))
+        sizes = ("--processes", processes, "--concurrency", concurrency)
+        worker, _ = parts.enter_context(_service(env, "worker", *sizes))
+        yield re.search(r"http://\S+", ready)[0], {"serve": serve, "worker": worker}
+
+
+@contextmanager
+def _service(env, *arguments):
+    command = [sys.executable, "-m", "openrig", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=FOLDER, env=env, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            ready = process.stderr.readline()
+            if "ready" not in ready:
+                process.terminate()
+                sys.exit(ready + process.stderr.read())
+            yield process, ready
+        finally:
+            process.terminate()
+            sys.stderr.write(process.communicate()[1])

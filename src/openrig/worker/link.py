@@ -1,0 +1,51 @@
+"""All that an attempt can ask of OpenRig."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol
+
+from openrig.core.agent_api import ResultMessage
+
+
+class Link(Protocol):
+    """An attempt's line to the coordinator, for use on the attempt's event loop only.
+
+    An async method returns once its effect is committed. One that waits for the outside world may suspend
+    the attempt: it is cancelled, holds no slot, and runs again from the top when the answer is there.
+    """
+
+    async def save(self, name: str, value: bytes) -> None:
+        """Keep a note for this task's later attempts."""
+
+    async def load(self, name: str) -> bytes | None: ...
+
+    def emit(self, text: str) -> None:
+        """Add to the attempt's live text."""
+
+    def retract(self) -> None:
+        """Have the next text replace what the attempt has emitted so far."""
+
+    def record_usage(self, tokens: int, cost: float) -> None:
+        """Add to what the attempt has used."""
+
+    async def delegate(self, send: Callable[[str], Awaitable[ResultMessage | None]]) -> ResultMessage:
+        """Have `send` hand a callback URL to someone, and return the result that is posted there.
+
+        `send` gives None once the work is accepted, or a result if it got one at once. After a suspension
+        it is not called again.
+        """
+
+    async def await_signal(self, key: str, request: bytes) -> bytes:
+        """The payload of a signal named after the step. `request` is shown to whoever must answer.
+
+        Each key consumes one signal, and keeps its payload for later attempts.
+        """
+
+    async def thread_put(self, entries: Mapping[str, bytes | None]) -> None:
+        """Write to the thread, all or nothing. None deletes a key.
+
+        The thread is a sorted store for an agent's own state: the session's and agent's, else the task's.
+        Keys are up to 1,024 bytes without NUL, and one call takes up to 16 MiB.
+        """
+
+    async def thread_read(self, prefix: str, last: int | None = None) -> dict[str, bytes]:
+        """The thread's entries under a prefix, in the byte order of their keys: all, or the last few."""
