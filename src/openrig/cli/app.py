@@ -104,12 +104,15 @@ def _options(
 @app.command()
 def demo(
     repo: Annotated[Path, Argument(metavar="REPO", help="A git repository. It is only read.")] = Path(),
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="Let this model of an OpenAI-compatible server write them.")
+    ] = None,
 ) -> None:
     """Turn a git repository into release notes, with four agents."""
     with _command():
         from openrig.cli import starter
 
-        starter.demo(repo)
+        starter.demo(repo, model)
 
 
 @app.command()
@@ -246,3 +249,17 @@ def cancel(run_id: RunId, as_json: Json = False, file: File = None) -> None:
         from openrig.cli import inspecting
 
         inspecting.cancel(_project(file), run_id, as_json)
+
+
+@app.command()
+def drill(
+    runs: Annotated[int | None, Option(metavar="N", min=1, help="How many runs to submit.")] = None,
+    faults: Annotated[int | None, Option(metavar="N", min=0, help="How many faults to inject.")] = None,
+    seed: Annotated[int | None, Option(metavar="N", min=0, help="Repeat the faults of this seed.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Break a private stack on purpose, and check that no work is lost or done twice."""
+    with _command():
+        from openrig.cli import drilling
+
+        drilling.drill(runs, faults, seed, as_json)

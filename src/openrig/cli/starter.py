@@ -19,7 +19,9 @@ sys.dont_write_bytecode = _was_off
 FLOW = "release-notes"
 
 
-def demo(repo: Path) -> None:
+def demo(repo: Path, model: str | None) -> None:
+    if model is not None:
+        raise SetupError("--model is not supported yet. Leave it out.")
     check_repository(repo)
     repo = repo.resolve()
 
