@@ -93,7 +93,10 @@ WRONG = {
     "no kind": ("agents:\n  a: {timeout: 1}\n", "2: .*no kind"),
     "two kinds": ("agents:\n  a: {command: [x], python: 'm:f'}\n", "2: .*Keep one"),
     "target": ("agents:\n  a: {python: a.py}\n", "2: .*file.py:name"),
-    "later kind": ("agents:\n  a: {remote: true}\n", '2: .*"remote" is not supported by this version'),
+    "later option": (
+        "agents:\n  a: {remote: true, limit: x}\n",
+        '2: .*"limit" is not supported by this version',
+    ),
     "later section": (ONE + "limits: {}\n", '3: "limits" is not supported by this version'),
     "schema": ("agents:\n  a: {command: [x], input_schema: {type: text}}\n", "2: .*schema is not valid"),
     "schema file": ("agents:\n  a: {command: [x], input_schema: s.json}\n", '2: .*no file "s.json"'),

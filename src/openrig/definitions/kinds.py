@@ -1,0 +1,326 @@
+"""The settings of each kind of agent, and their readers. Text in them may hold expressions."""
+
+import inspect
+import os
+import re
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from openrig.core.agent_api import BaseAgent
+from openrig.core.expressions import OPENING, has_expressions, references
+from openrig.core.spelling import quoted
+from openrig.definitions import options
+from openrig.definitions.importing import split_target
+from openrig.definitions.places import Place, Reader, describe, read_keys
+
+_VARIABLES = ("input", "env", "run")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+_FRAMING_HEADERS = ("content-length", "transfer-encoding")
+_OWN_PARAMS = ("model", "messages", "stream", "n")
+
+
+class _Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Command(_Settings):
+    argv: list[str]
+    stdin: Literal["json", "text"] = "json"
+    stdout: Literal["json", "text"] = "json"
+    env: dict[str, str] = {}
+    ok_exit_codes: list[int] = [0]
+
+
+class Http(_Settings):
+    url: str
+    method: str = "POST"
+    headers: dict[str, str] = {}
+    # Null is a value for these two, so `model_fields_set` tells whether they were written.
+    body: Any = None
+    output: Any = None
+    callback: bool = False
+
+
+class Price(_Settings):
+    """Per million tokens."""
+
+    input: float
+    output: float
+
+
+class Llm(_Settings):
+    model: str
+    # Exactly one of these two. `messages` is a list, or one expression that gives a list.
+    prompt: str | None = None
+    messages: Any = None
+    system: str | None = None
+    base_url: str | None = None
+    api_key: str | None = None
+    params: dict[str, Any] = {}
+    price: Price | None = None
+
+
+class A2a(_Settings):
+    url: str
+    headers: dict[str, str] = {}
+
+
+class Mcp(_Settings):
+    tool: str
+    # Exactly one of `command`, which `env` goes with, and `url`, which `headers` goes with.
+    command: list[str] | None = None
+    env: dict[str, str] = {}
+    url: str | None = None
+    headers: dict[str, str] = {}
+
+
+def _python(value: Any, place: Place) -> Any:
+    if isinstance(value, str):
+        split_target(options.read_text(value, place))
+    elif inspect.isclass(value) and not issubclass(value, BaseAgent):
+        raise ValueError(f"the class {value.__name__} must extend BaseAgent")
+    elif not callable(value) and not isinstance(value, BaseAgent):
+        raise ValueError(f"expected file.py:name, module:name or a function, but found {describe(value)}")
+    return value
+
+
+def _command(value: Any, place: Place) -> Command | None:
+    if not isinstance(value, dict):
+        return Command(argv=_argv(value, place))
+    found = _read(value, place, _COMMAND_KEYS, argv="the program and its arguments, as in [python, scan.py]")
+    return found and Command(**found)
+
+
+def _http(value: Any, place: Place) -> Http | None:
+    if not isinstance(value, dict):
+        return Http(url=_url(value, place))
+    found = _read(value, place, _HTTP_KEYS, url="the address of the service")
+    return found and Http(**found)
+
+
+def _llm(value: Any, place: Place) -> Llm | None:
+    found = _read(value, place, _LLM_KEYS, model="the model's name on its server")
+    if isinstance(value, dict):
+        _need_one(value, "prompt", "messages")
+    return found and Llm(**found)
+
+
+def _langgraph(value: Any, place: Place) -> Any:
+    if isinstance(value, str):
+        split_target(options.read_text(value, place))
+    elif not hasattr(value, "astream") and not hasattr(value, "compile"):
+        raise ValueError(f"expected file.py:graph, module:graph or a graph, but found {describe(value)}")
+    return value
+
+
+def _a2a(value: Any, place: Place) -> A2a | None:
+    if not isinstance(value, dict):
+        return A2a(url=_url(value, place))
+    found = _read(value, place, {"url": _url, "headers": _headers}, url="the address of the agent")
+    return found and A2a(**found)
+
+
+def _mcp(value: Any, place: Place) -> Mcp | None:
+    found = _read(value, place, _MCP_KEYS, tool="the name of the tool to call")
+    if isinstance(value, dict):
+        _need_one(value, "command", "url")
+        for key, owner in (("env", "command"), ("headers", "url")):
+            if key in value and owner not in value:
+                place[key].refuse(f"{quoted(key)} goes with {quoted(owner)} only. Remove it.")
+    return found and Mcp(**found)
+
+
+def _remote(value: Any, place: Place) -> bool:
+    if value is not True:
+        raise ValueError(f"expected true, but found {describe(value)}")
+    return True
+
+
+def _read(value: Any, place: Place, readers: dict[str, Reader], **required: str) -> Any:
+    """The keys that were accepted, or None if a required one was not. Each comes with what it holds."""
+    found = read_keys(value, place, readers)
+    for key, what in required.items():
+        if isinstance(value, dict) and key not in value:
+            raise ValueError(f"{quoted(key)} is missing. Add {what}")
+    return found if required.keys() <= found.keys() else None
+
+
+def _need_one(value: dict[str, Any], first: str, second: str) -> None:
+    if first in value and second in value:
+        raise ValueError(f"it has both {quoted(first)} and {quoted(second)}. Keep one")
+    if first not in value and second not in value:
+        raise ValueError(f"add {quoted(first)} or {quoted(second)}")
+
+
+def _argv(value: Any, place: Place) -> list[str]:
+    if not isinstance(value, list | tuple) or not value:
+        found = "an empty list" if isinstance(value, list | tuple) else describe(value)
+        raise ValueError(
+            f"expected a list as in [python, scan.py], since no shell is used, but found {found}"
+        )
+    if value[0] == "":
+        raise ValueError("the program's name is empty")
+    return [_word(word, place[index]) for index, word in enumerate(value)]
+
+
+def _env(value: Any, place: Place) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError(f"expected names and values, as in {{LANG: C}}, but found {describe(value)}")
+    for name in value:
+        if not isinstance(name, str) or not name or "=" in name or not name.isprintable():
+            place[name].refuse(f"{quoted(name)} cannot be the name of an environment variable.")
+    return {str(name): _word(word, place[name]) for name, word in value.items()}
+
+
+def _word(value: Any, place: Place) -> str:
+    if isinstance(value, os.PathLike) or type(value) is int:
+        value = str(value)
+    if not isinstance(value, str):
+        place.refuse(f"a command takes text, but found {describe(value)}. Put it in quotes.")
+        return ""
+    if "\0" in value:
+        place.refuse("no argument or environment variable can hold NUL.")
+    options.read_template(value, place, _VARIABLES)
+    return value
+
+
+def _exit_codes(value: Any, place: Place) -> list[int]:
+    codes = list(value) if isinstance(value, list | tuple) else []
+    if not codes or not all(type(code) is int and 0 <= code <= 255 for code in codes):
+        raise ValueError("expected a list of numbers from 0 to 255, as in [0, 1]")
+    return codes
+
+
+def _template(value: Any, place: Place) -> Any:
+    return options.read_template(value, place, _VARIABLES).value
+
+
+def _text(value: Any, place: Place) -> str:
+    return str(_template(options.read_text(value, place), place))
+
+
+def _name(value: Any, place: Place) -> str:
+    if value == "":
+        raise ValueError("the name is empty")
+    return _text(value, place)
+
+
+def _url(value: Any, place: Place) -> str:
+    url = _text(value, place)
+    if not url.startswith(OPENING) and not re.match(r"https?://[^/?#\s]", url, re.IGNORECASE):
+        raise ValueError("expected a URL that starts with http:// or https:// and names a host")
+    return url
+
+
+def _headers(value: Any, place: Place) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError(
+            f"expected names and values, as in {{Accept: text/plain}}, but found {describe(value)}"
+        )
+    headers = {}
+    for name, text in value.items():
+        if not isinstance(name, str) or not _HEADER_NAME.fullmatch(name):
+            place[name].refuse(f"{quoted(name)} cannot be the name of a header.")
+        elif name.lower() in _FRAMING_HEADERS:
+            place[name].refuse(f"the header {quoted(name)} follows from the body. Remove it.")
+        elif not isinstance(text, str) and type(text) is not int:
+            place[name].refuse(f"a header takes text, but found {describe(text)}. Put it in quotes.")
+        else:
+            headers[name] = _text(str(text), place[name])
+    return headers
+
+
+def _output(value: Any, place: Place) -> Any:
+    if has_expressions(value) and "env" in references(value).names:
+        raise ValueError('cannot read "env", since an output is stored')
+    return options.read_template(value, place, ("response", "input", "run")).value
+
+
+def _flag(value: Any, place: Place) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"expected true or false, but found {describe(value)}")
+    return value
+
+
+def _messages(value: Any, place: Place) -> Any:
+    def is_message(one: Any) -> bool:
+        return "role" in one if isinstance(one, dict) else isinstance(one, str) and one.startswith(OPENING)
+
+    value = _template(value, place)
+    if (
+        isinstance(value, dict)
+        or not value
+        or not all(map(is_message, value if isinstance(value, list) else [value]))
+    ):
+        raise ValueError(
+            "expected a list as in [{role: user, content: Hello}], or an expression that gives one"
+        )
+    return value
+
+
+def _params(value: Any, place: Place) -> Any:
+    if not isinstance(value, dict):
+        raise ValueError(f"expected keys as in {{temperature: 0}}, but found {describe(value)}")
+    for name in value:
+        if name in _OWN_PARAMS:
+            place[name].refuse(f"params: {quoted(name)} is set by OpenRig. Remove it here.")
+    return _template(value, place)
+
+
+def _price(value: Any, place: Place) -> Price | None:
+    what = "the price of a million {} tokens".format
+    found = _read(
+        value, place, {"input": _amount, "output": _amount}, input=what("prompt"), output=what("reply")
+    )
+    return found and Price(**found)
+
+
+def _amount(value: Any, place: Place) -> float:
+    if type(value) not in (int, float) or not 0 <= value < 1e12:
+        raise ValueError(f"expected the price of a million tokens, as in 0.15, but found {describe(value)}")
+    return float(value)
+
+
+_COMMAND_KEYS: dict[str, Reader] = {
+    "argv": _argv,
+    "stdin": options.one_of("json", "text"),
+    "stdout": options.one_of("json", "text"),
+    "env": _env,
+    "ok_exit_codes": _exit_codes,
+}
+_HTTP_KEYS: dict[str, Reader] = {
+    "url": _url,
+    "method": options.one_of("POST", "GET", "PUT", "PATCH", "DELETE"),
+    "headers": _headers,
+    "body": _template,
+    "output": _output,
+    "callback": _flag,
+}
+_LLM_KEYS: dict[str, Reader] = {
+    "model": _name,
+    "prompt": _text,
+    "messages": _messages,
+    "system": _text,
+    "base_url": _url,
+    "api_key": _text,
+    "params": _params,
+    "price": _price,
+}
+_MCP_KEYS: dict[str, Reader] = {
+    "command": _argv,
+    "url": _url,
+    "tool": _name,
+    "env": _env,
+    "headers": _headers,
+}
+KINDS: dict[str, Reader] = {
+    "python": _python,
+    "command": _command,
+    "http": _http,
+    "llm": _llm,
+    "langgraph": _langgraph,
+    "a2a": _a2a,
+    "mcp": _mcp,
+    "remote": _remote,
+}
