@@ -5,7 +5,7 @@ a value that an expression yields is never evaluated.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -39,6 +39,23 @@ def render(template: Any, scope: Mapping[str, Any]) -> Any:
     token = budget.set([BUDGET])
     try:
         return _render(template, scope)
+    finally:
+        budget.reset(token)
+
+
+def render_text(
+    template: str, scope: Mapping[str, Any], escape: Callable[[str, frozenset[str]], str] | None = None
+) -> str:
+    """As `render`, but always text. `escape` gets each value within longer text, and its variables."""
+    parts = _parts(template)
+    if escape is None or len(parts) == 1:
+        return as_text(render(template, scope))
+    token = budget.set([BUDGET])
+    try:
+        return "".join(
+            part if isinstance(part, str) else escape(part.evaluate(scope, to_text=True), part.names)
+            for part in parts
+        )
     finally:
         budget.reset(token)
 

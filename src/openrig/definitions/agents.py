@@ -55,6 +55,10 @@ def read_agent(name: str, raw: Any, place: Place) -> Agent:
             place.refuse(f"it has no kind. Add one of {', '.join(map(quoted, KINDS))}.")
     if "timeout" in found:
         found["timeout_ms"] = found.pop("timeout")
+    if (http := found.get("http")) and http.callback and found.setdefault("repairs", 0):
+        place["repairs"].refuse(
+            'a callback takes one result for each attempt, so it has no "repairs". Use "retry" instead.'
+        )
     if inspect.isroutine(target := found.get("python")):
         found.setdefault("description", inspect.cleandoc(target.__doc__ or ""))
     return Agent(name=str(name), **found)

@@ -1,13 +1,19 @@
 """The `env` of agent settings. It remembers what was read, to keep those values out of errors and logs."""
 
+import base64
+import html
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from urllib.parse import quote, quote_plus
+from contextvars import ContextVar
+from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 # A shorter value is hidden only as a word of its own: "1" or "en" would otherwise shred every message.
 _SHORT = 4
+# From this length, text is unlikely to match by chance, in whichever case.
+_DISTINCT = 8
 # What `safe_text` leaves in place of the middle of a text.
 _GAP = " [...] "
 
@@ -16,14 +22,18 @@ class Environment(Mapping[str, str]):
     def __init__(self) -> None:
         self._read: set[str] = set()
         self._labels: dict[str, str] = {}
-        self._pattern: re.Pattern[str] | None = None
+        # Group N of the pattern matches the text that has label N.
+        self._matcher: tuple[re.Pattern[str], list[str]] | None = None
+        # How many characters a stream must hold back so that no value is cut in two.
+        self.longest = 0
 
     def __getitem__(self, name: str) -> str:
         value = os.environ[name]
         if value not in self._read:
             self._read.add(value)
-            self._labels.update(dict.fromkeys(_spellings(value), f"[env.{name}]"))
-            self._pattern = None
+            encoded = base64.b64encode(os.fsencode(value)).decode() if len(value) >= _DISTINCT else ""
+            for text in (value, *value.splitlines(), *_url_parts(value), encoded):
+                self.hide(text, f"[env.{name}]")
         return value
 
     def __contains__(self, name: object) -> bool:
@@ -35,36 +45,95 @@ class Environment(Mapping[str, str]):
     def __len__(self) -> int:
         return len(os.environ)
 
-    @property
-    def longest(self) -> int:
-        """How many characters a stream must hold back so that no value is cut in two."""
-        return max(map(len, self._labels), default=0)
+    def hide(self, text: str, label: str) -> None:
+        """Redact this too: for what is derived from a value."""
+        if (text := text.strip()) and text not in self._labels:
+            self._labels[text] = label
+            self._matcher = None
+            self.longest = max(self.longest, sum(max(map(len, _spellings(one))) for one in text))
 
     def redact(self, text: str) -> str:
         """Replace each value that was read by its name. Do it before shortening a text, not after."""
         if not self._labels:
             return text
-        if self._pattern is None:
+        if self._matcher is None:
             # The labels match too, and stand for themselves, so that redacting twice changes nothing.
-            known = sorted({*self._labels, *self._labels.values()}, key=len, reverse=True)
-            self._pattern = re.compile(
-                "|".join(re.escape(s) if len(s) >= _SHORT else rf"(?<!\w){re.escape(s)}(?!\w)" for s in known)
-            )
-        text = self._pattern.sub(lambda found: self._labels.get(found[0], found[0]), text)
+            known = self._labels | {label: label for label in self._labels.values()}
+            ordered = sorted(known, key=len, reverse=True)
+            pattern = re.compile("|".join(f"({_pattern(one)})" for one in ordered))
+            self._matcher = pattern, ["", *(known[one] for one in ordered)]
+        pattern, labels = self._matcher
+        text = pattern.sub(lambda found: labels[found.lastindex or 0], text)
         return self._redact_halves(text) if _GAP in text else text
+
+    def excerpt(self, text: str, size: int) -> str:
+        """The redacted start of a text of any length."""
+        end = size + self.longest
+        # Labels are shorter than most values, which can pull a value that was cut into view.
+        return self.redact(text if len(text) <= end else text[:end] + _GAP)[:size]
 
     def _redact_halves(self, text: str) -> str:
         """Hide what is left of a value that was cut where a message was shortened."""
         for value, label in self._labels.items():
-            for size in range(len(value) - 1, _SHORT - 1, -1):
-                text = text.replace(value[:size] + _GAP, label + _GAP)
-                text = text.replace(_GAP + value[-size:], _GAP + label)
+            for form in _spellings(value):
+                for size in range(len(form) - 1, _SHORT - 1, -1):
+                    text = text.replace(form[:size] + _GAP, label + _GAP)
+                    text = text.replace(_GAP + form[-size:], _GAP + label)
         return text
 
 
-def _spellings(value: str) -> set[str]:
-    """The value as programs tend to print it: plain, line by line, quoted, or inside a URL."""
-    raw = os.fsencode(value)
-    forms = {value, *value.splitlines(), repr(value)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
-    forms |= {json.dumps(value, ensure_ascii=escape)[1:-1] for escape in (True, False)}
-    return {form.strip() for form in forms} - {""}
+def _spellings(text: str) -> set[str]:
+    """The text as programs tend to print it: plain, quoted, as bytes, or inside a URL, JSON or HTML."""
+    raw = os.fsencode(text)
+    forms = {text, repr(text)[1:-1], repr(raw)[2:-1], html.escape(text)}
+    forms |= {quote(raw), quote(raw, safe=""), quote_plus(raw)}
+    return forms | {json.dumps(text, ensure_ascii=escape)[1:-1] for escape in (True, False)}
+
+
+def _pattern(text: str) -> str:
+    """Character by character, since no two libraries agree on which characters to escape."""
+
+    def character(one: str) -> str:
+        if one.isascii() and one.isalnum():
+            return one
+        escaped = "".join(f"%{byte:02X}" for byte in os.fsencode(one))
+        forms = _spellings(one) | {escaped, escaped.replace("%", "%25"), f"\\{one}", f"\\u{ord(one):04x}"}
+        forms |= {f"&#{ord(one)};", f"&#x{ord(one):x};"}
+        return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"
+
+    pattern = "".join(map(character, text))
+    if len(text) < _SHORT:
+        return rf"(?<!\w){pattern}(?!\w)"
+    return f"(?i:{pattern})" if len(text) >= _DISTINCT else pattern
+
+
+def _url_parts(value: str) -> list[str]:
+    """A URL is taken apart on its way, and a server or a library may then name any one part."""
+    try:
+        url = urlsplit(value.strip())
+    except ValueError:
+        return []
+    if not url.scheme or not url.hostname:
+        return []
+    pieces = [url.username or "", url.path, url.query, *url.path.split("/")]
+    pieces += [pair.rpartition("=")[2] or pair for pair in url.query.split("&")]
+    parts = [url.netloc.rpartition("@")[2], url.hostname, url.password or ""]
+    parts += [piece for piece in pieces if len(piece) >= _DISTINCT]
+    return [*parts, *(unquote(part, errors="surrogateescape") for part in parts)]
+
+
+# The environment of the attempt that the running task belongs to.
+current: ContextVar[Environment | None] = ContextVar("environment", default=None)
+
+
+def _redact_record(record: logging.LogRecord) -> bool:
+    if (env := current.get()) is not None:
+        record.msg, record.args = env.redact(record.getMessage()), None
+    return True
+
+
+# These log every URL as soon as any agent in the process turns logging on.
+for _suffix in ("", "2"):
+    logging.getLogger(f"httpx{_suffix}").addFilter(_redact_record)
+    for _part in ("connection", "http11", "http2", "proxy", "socks"):
+        logging.getLogger(f"httpcore{_suffix}.{_part}").addFilter(_redact_record)

@@ -9,9 +9,8 @@ from openrig.core.flow import AgentInfo
 from openrig.core.schemas import Schema
 from openrig.core.values import decode_value, safe_text
 from openrig.definitions.agents import Agent
-from openrig.worker import threads
+from openrig.worker import environment, threads
 from openrig.worker.context import Attempt
-from openrig.worker.environment import Environment
 from openrig.worker.failures import (
     AGENT_ERROR,
     INVALID_OUTPUT,
@@ -24,8 +23,6 @@ from openrig.worker.kinds import Setting, load_kind
 
 __all__ = ["Done", "Executor", "Failed"]
 
-DEFAULT_REPAIRS = 2
-
 
 @dataclass(frozen=True, slots=True)
 class Done:
@@ -37,11 +34,11 @@ class Executor:
 
     def __init__(self, agent: Agent, folder: Path) -> None:
         self._folder = folder.resolve()
-        self._env = Environment()
+        self._env = environment.Environment()
         self._kind = kind = load_kind(Setting(agent, self._folder, self._env))
         self._input_schema = None if agent.input_schema is None else Schema(agent.input_schema)
         self._output_schema = None if agent.output_schema is None else Schema(agent.output_schema)
-        self._repairs = DEFAULT_REPAIRS
+        self._repairs = agent.repairs
         self.info = AgentInfo(
             name=agent.name,
             kind=agent.kind,
@@ -70,6 +67,7 @@ class Executor:
         self, data: bytes, attempt: Attempt, caller: "asyncio.Task[Any]", offloaded: set[threads.Job]
     ) -> Done | Failed:
         threads.offloaded.set(offloaded)
+        environment.current.set(self._env)
         try:
             if self._input_schema and (problem := self._input_schema.problem(decode_value(data))):
                 raise bad_input(self.info.name, problem)

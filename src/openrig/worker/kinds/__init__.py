@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
+from openrig.core.errors import SetupError
 from openrig.definitions.agents import Agent
 from openrig.worker.context import Attempt
 from openrig.worker.environment import Environment
+
+# The kinds whose libraries come with the extra of the same name.
+_EXTRAS = ("langgraph", "a2a", "mcp")
 
 
 @dataclass(frozen=True)
@@ -41,5 +45,14 @@ class Kind(Protocol):
 
 def load_kind(setting: Setting) -> Kind:
     """Raises SetupError if the agent cannot be made ready."""
-    kind: Kind = importlib.import_module(f"{__name__}.{setting.agent.kind}").load(setting)
+    name = setting.agent.kind
+    try:
+        kind: Kind = importlib.import_module(f"{__name__}.{name}").load(setting)
+    except ModuleNotFoundError as error:
+        if name not in _EXTRAS or (error.name or "").startswith("openrig."):
+            raise
+        raise SetupError(
+            f'agent "{setting.agent.name}" needs the extra "{name}", which is not installed ({error}). '
+            f'In your checkout of OpenRig, run: pip install ".[{name}]"'
+        ) from None
     return kind

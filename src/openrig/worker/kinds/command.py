@@ -3,7 +3,6 @@
 import codecs
 import contextlib
 import errno
-import json
 import os
 import signal
 import sys
@@ -12,16 +11,16 @@ from typing import Any
 
 from openrig.core.errors import InvalidValueError
 from openrig.core.expressions import render
-from openrig.core.values import MAX_VALUE_BYTES, decode_value, encode_value, parse_json
+from openrig.core.values import MAX_VALUE_BYTES, decode_value, encode_value
 from openrig.worker.context import Attempt
 from openrig.worker.environment import Environment
-from openrig.worker.failures import INVALID_OUTPUT, AttemptError, BadOutputError, Failed, bad_input
+from openrig.worker.failures import AttemptError, Failed, bad_input
 from openrig.worker.kinds import Kind, Setting
+from openrig.worker.kinds.outputs import OutputReader
 from openrig.worker.kinds.process import Process
 
 _TAIL_CHARACTERS = 1500
 _LINE_CHARACTERS = 16 * 1024
-_EXCERPT_CHARACTERS = 200
 _START_ADVICE = {
     errno.ENOENT: "Install it on the worker, or give its path from the rig's folder, as in ./tool. "
     "If it is a script, check the interpreter on its #! line.",
@@ -80,6 +79,7 @@ class _Command:
         self._setting = setting
         self._command = setting.agent.command
         self._name = setting.agent.name
+        self._reader = OutputReader(setting, "stdout", "Print logs on stderr, or set `stdout: text`.")
 
     async def call(self, data: bytes, attempt: Attempt) -> bytes:
         value = decode_value(data)
@@ -112,7 +112,8 @@ class _Command:
                 f". Its stderr ends:\n{log.tail.strip()}" if log.tail.strip() else ", with nothing on stderr"
             )
             raise AttemptError(Failed("command_failed", f'"{argv[0]}" {_ending(status)}{tail}'))
-        return self._output(bytes(stdout))
+        read = self._reader.text if self._command.stdout == "text" else self._reader.json
+        return encode_value(read(bytes(stdout)), "the output")
 
     def _start(self, argv: list[str], env: dict[str, str]) -> Process:
         if any("\0" in text for text in (*argv, *env.values())):
@@ -123,41 +124,6 @@ class _Command:
             advice = _START_ADVICE.get(error.errno or 0, "")
             message = f'agent "{self._name}" cannot start "{argv[0]}": {error.strerror}. {advice}'.strip()
             raise AttemptError(Failed("command_not_started", message, permanent=bool(advice))) from None
-
-    def _output(self, stdout: bytes) -> bytes:
-        try:
-            text = stdout.decode()
-        except UnicodeDecodeError as error:
-            raise self._unreadable(f"is not UTF-8 (at byte {error.start}). Have it print UTF-8.") from None
-        if self._command.stdout == "text":
-            return encode_value(text, "the output")
-        try:
-            value = parse_json(stdout, "the output")
-        except InvalidValueError:
-            if _is_json_in_form(text):
-                raise
-            excerpt = self._setting.env.redact(text).strip()[:_EXCERPT_CHARACTERS]
-            found = f"is not one JSON value: {excerpt!r}" if excerpt else "is empty, and must be JSON"
-            raise self._unreadable(f"{found}. Print logs on stderr, or set `stdout: text`.") from None
-        return encode_value(value, "the output")
-
-    def _unreadable(self, problem: str) -> Exception:
-        problem = f'the stdout of agent "{self._name}" {problem}'
-        # Only an agent with a contract expects to be run again within one attempt.
-        if self._setting.agent.output_schema is not None:
-            return BadOutputError(problem)
-        return AttemptError(Failed(INVALID_OUTPUT, problem, feedback=problem))
-
-
-def _is_json_in_form(text: str) -> bool:
-    """Whether the syntax is right, so that what was refused is a value in it, such as NaN."""
-    try:
-        json.loads(text.removeprefix("\ufeff"))
-    except json.JSONDecodeError:
-        return False
-    except (RecursionError, ValueError):
-        pass
-    return True
 
 
 def _base_environment(attempt: Attempt) -> dict[str, str]:

@@ -1,0 +1,92 @@
+"""The `http` kind: a service that answers a request with the output, or posts it to a callback later."""
+
+from typing import Any
+
+import httpx2
+
+from openrig.core.agent_api import ResultMessage
+from openrig.core.expressions import render
+from openrig.core.values import decode_value, encode_value, safe_text
+from openrig.worker.context import Attempt
+from openrig.worker.failures import reported_failure
+from openrig.worker.kinds import Kind, Setting, web
+from openrig.worker.kinds.outputs import OutputReader
+
+# Once percent-encoded, it still fits the 8 KiB that common servers allow a header.
+_FEEDBACK_CHARACTERS = 600
+_ACCEPTED = object()
+
+
+def load(setting: Setting) -> Kind:
+    return _Http(setting)
+
+
+class _Http:
+    description = ""
+    input_schema = None
+    output_schema = None
+
+    def __init__(self, setting: Setting) -> None:
+        assert setting.agent.http
+        self._setting = setting
+        self._http = http = setting.agent.http
+        self._service = web.Service(http.url, setting.env)
+        self._reader = OutputReader(
+            setting, "reply", "For a service that answers in text, set `output_schema: {type: string}`."
+        )
+        self._picks_output = "output" in http.model_fields_set
+        schema = setting.agent.output_schema
+        self._takes_text = (
+            not self._picks_output and isinstance(schema, dict) and schema.get("type") == "string"
+        )
+
+    async def call(self, data: bytes, attempt: Attempt) -> bytes:
+        scope = self._setting.scope(decode_value(data), attempt)
+
+        async def send(callback: str) -> ResultMessage | None:
+            reply = await self._exchange(data, scope, attempt, callback)
+            if reply is _ACCEPTED:
+                return None
+            return ResultMessage(task_id=attempt.task_id, status="succeeded", output_data=reply)
+
+        if self._http.callback:
+            result = await attempt.link.delegate(send)
+            if result.status != "succeeded":
+                raise reported_failure(result)
+            output = result.output_data
+        else:
+            output = await self._exchange(data, scope, attempt, None)
+        if self._picks_output:
+            output = render(self._http.output, scope | {"response": output})
+        return encode_value(output, "the output")
+
+    async def _exchange(
+        self, data: bytes, scope: dict[str, Any], attempt: Attempt, callback: str | None
+    ) -> Any:
+        http, service = self._http, self._service
+        body = None if http.method == "GET" else data
+        if "body" in http.model_fields_set:
+            body = encode_value(render(http.body, scope), "the request's body")
+        headers = httpx2.Headers(
+            {"Idempotency-Key": attempt.task_id, "traceparent": web.traceparent(attempt)}
+        )
+        headers["Accept"] = "*/*" if self._takes_text else "application/json, */*;q=0.1"
+        if body is not None:
+            headers["Content-Type"] = "application/json"
+        if callback:
+            headers["OpenRig-Callback"] = callback
+        if attempt.feedback:
+            feedback = safe_text(attempt.feedback, _FEEDBACK_CHARACTERS)
+            headers["OpenRig-Feedback"] = web.header_value(feedback.replace("%", "%25"))
+        headers.update(web.render_headers(http.headers, scope))
+
+        async with service.request(http.method, web.render_url(http.url, scope), headers, body) as response:
+            if not response.is_success:
+                raise service.failure(response, "http_error", await web.read_start(response))
+            if callback and response.status_code == httpx2.codes.ACCEPTED:
+                await web.read_start(response)  # An unread body would cost the connection.
+                return _ACCEPTED
+            reply = await service.read(response)
+        if self._takes_text and not web.media_type(response).endswith("json"):
+            return self._reader.text(reply)
+        return self._reader.json(reply) if reply else None

@@ -1,0 +1,153 @@
+"""The `llm` kind: a prompt for a model on any OpenAI-compatible server."""
+
+import math
+import re
+from contextvars import ContextVar
+from typing import Any
+
+import httpx2
+
+from openrig.core.errors import ExpressionError, InvalidValueError
+from openrig.core.expressions import render, render_text
+from openrig.core.values import decode_value, encode_value, parse_json
+from openrig.worker.context import Attempt
+from openrig.worker.failures import AttemptError, BadOutputError, Failed
+from openrig.worker.kinds import Kind, Setting, web
+from openrig.worker.kinds.chat import MODEL_ERROR, Reply
+
+DEFAULT_BASE_URL = "https://api.openai.com/v1"
+
+_BYTES_PER_TOKEN = 4
+_FENCE = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)
+# An attempt is one task, so this holds a reply only while that attempt is regenerating it.
+_last_reply: ContextVar[str | None] = ContextVar("last_reply", default=None)
+
+
+def load(setting: Setting) -> Kind:
+    return _Llm(setting)
+
+
+class _RequestRefusedError(AttemptError):
+    """The server would not take the request in this form."""
+
+
+class _Llm:
+    description = ""
+    input_schema = None
+    output_schema = None
+
+    def __init__(self, setting: Setting) -> None:
+        assert setting.agent.llm
+        self._setting = setting
+        self._llm = llm = setting.agent.llm
+        self._schema = setting.agent.output_schema
+        self._base_url = llm.base_url or (
+            "${{ env.OPENAI_BASE_URL }}" if setting.env.get("OPENAI_BASE_URL") else DEFAULT_BASE_URL
+        )
+        self._service = web.Service(self._base_url, setting.env)
+        # Each URL and model that took a request only without `response_format`.
+        self._unconstrained: set[tuple[str, str]] = set()
+
+    async def call(self, data: bytes, attempt: Attempt) -> bytes:
+        scope = self._setting.scope(decode_value(data), attempt)
+        base, mark, query = web.render_url(self._base_url, scope).partition("?")
+        url = f"{base.rstrip('/')}/chat/completions{mark}{query}"
+        body = {
+            "model": render_text(self._llm.model, scope),
+            "messages": self._messages(scope, attempt),
+            "stream": True,
+            "stream_options": {"include_usage": True},
+            **render(self._llm.params, scope),
+        }
+        text = await self._generate(url, self._headers(scope, attempt), body, attempt)
+        if self._schema is None:
+            return encode_value(text, "the output")
+        _last_reply.set(text)
+        fenced = _FENCE.fullmatch(text.strip())
+        try:
+            return encode_value(parse_json(fenced[1] if fenced else text, "the reply"))
+        except InvalidValueError as error:
+            raise BadOutputError(str(error)) from None
+
+    def _headers(self, scope: dict[str, Any], attempt: Attempt) -> httpx2.Headers:
+        headers = httpx2.Headers(
+            {"Content-Type": "application/json", "traceparent": web.traceparent(attempt)}
+        )
+        written = self._llm.api_key
+        key = self._setting.env.get("OPENAI_API_KEY") if written is None else render_text(written, scope)
+        if key:
+            headers["Authorization"] = web.header_value(f"Bearer {key}")
+        elif self._base_url == DEFAULT_BASE_URL:
+            message = "no model server is set up. On the worker, set OPENAI_API_KEY, OPENAI_BASE_URL or both."
+            raise AttemptError(Failed(MODEL_ERROR, message, permanent=True))
+        return headers
+
+    def _messages(self, scope: dict[str, Any], attempt: Attempt) -> list[Any]:
+        llm = self._llm
+        if llm.prompt is not None:
+            messages = [{"role": "user", "content": render_text(llm.prompt, scope)}]
+        else:
+            messages = _checked(render(llm.messages, scope))
+        system = [] if llm.system is None else [render_text(llm.system, scope)]
+        if self._schema is not None:
+            # Many chat templates take one system message only, so the instruction joins the author's.
+            if messages[0]["role"] == "system" and isinstance(messages[0].get("content"), str):
+                system.append(messages.pop(0)["content"])
+            schema = encode_value(self._schema).decode()
+            system.append(
+                f"Reply with one JSON value that fits this JSON Schema, and nothing else:\n{schema}"
+            )
+        if system:
+            messages.insert(0, {"role": "system", "content": "\n\n".join(system)})
+        if (refused := _last_reply.get()) is not None:
+            again = f"That reply was refused: {attempt.feedback}\nReply again, with the corrected JSON alone."
+            messages += [{"role": "assistant", "content": refused}, {"role": "user", "content": again}]
+        return messages
+
+    async def _generate(
+        self, url: str, headers: httpx2.Headers, body: dict[str, Any], attempt: Attempt
+    ) -> str:
+        """Has the server enforce the schema if it can. Either way it is in the prompt, and is checked."""
+        target = url, body["model"]
+        if self._schema is None or "response_format" in body or target in self._unconstrained:
+            return await self._ask(url, headers, body, attempt)
+        wanted = {"type": "json_schema", "json_schema": {"name": "output", "schema": self._schema}}
+        try:
+            return await self._ask(url, headers, body | {"response_format": wanted}, attempt)
+        except _RequestRefusedError:
+            text = await self._ask(url, headers, body, attempt)
+        self._unconstrained.add(target)
+        return text
+
+    async def _ask(self, url: str, headers: httpx2.Headers, body: dict[str, Any], attempt: Attempt) -> str:
+        content = encode_value({key: value for key, value in body.items() if value is not None}, "the prompt")
+        reply = Reply(self._service, attempt.link.emit)
+        async with self._service.request("POST", url, headers, content) as response:
+            try:
+                return await reply.read(response)
+            except AttemptError as error:
+                if response.status_code in (400, 422):
+                    raise _RequestRefusedError(error.failed) from None
+                raise
+            finally:
+                self._record_usage(reply, body["messages"], attempt)
+
+    def _record_usage(self, reply: Reply, messages: list[Any], attempt: Attempt) -> None:
+        read, written = reply.usage.prompt_tokens, reply.usage.completion_tokens
+        if not reply.began and read is None and written is None:
+            return
+        # The count comes last in a stream, so a call that broke off has none, and is billed all the same.
+        if read is None:
+            read = math.ceil(len(encode_value(messages)) / _BYTES_PER_TOKEN)
+        if written is None:
+            written = math.ceil(reply.size / _BYTES_PER_TOKEN)
+        price = self._llm.price
+        cost = (read * price.input + written * price.output) / 1_000_000 if price else 0.0
+        attempt.link.record_usage(read + written, cost)
+
+
+def _checked(messages: Any) -> list[Any]:
+    """A copy of the list, which may be the input's own."""
+    if isinstance(messages, list) and messages and all(isinstance(m, dict) and "role" in m for m in messages):
+        return list(messages)
+    raise ExpressionError('"messages" must give a list of messages, as in [{role: user, content: Hello}].')
