@@ -14,8 +14,9 @@ import uvloop
 
 from openrig.core.errors import SetupError
 from openrig.definitions.loader import load
+from openrig.worker import pulse
 from openrig.worker.execution import Executor
-from openrig.worker.frames import FrameReader, FromChild, Ready, ToChild, Unfit, pack
+from openrig.worker.frames import Execute, FrameReader, FromChild, Ready, ToChild, Unfit, pack
 from openrig.worker.host import Host
 from openrig.worker.threads import TrackingExecutor
 
@@ -56,9 +57,16 @@ def _serve(incoming: socket.socket, host: Host) -> None:
     loop = uvloop.new_event_loop()
     asyncio.set_event_loop(loop)
     loop.set_default_executor(TrackingExecutor())
+    pulse.answer_on(incoming.dup(), loop)
+
+    def handle(frame: ToChild) -> None:
+        # An attempt's task inherits the token, and so does every task that the agent starts.
+        before = pulse.current_token.set(frame.assignment.token if isinstance(frame, Execute) else "")
+        host.handle(frame)
+        pulse.current_token.reset(before)
 
     async def listen() -> None:
-        reader: FrameReader[ToChild] = FrameReader(msgspec.msgpack.Decoder(ToChild).decode, host.handle)
+        reader: FrameReader[ToChild] = FrameReader(msgspec.msgpack.Decoder(ToChild).decode, handle)
         await loop.create_unix_connection(lambda: reader, sock=incoming)
         await reader.closed.wait()
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Container, Coroutine, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -29,6 +29,9 @@ class Runner(Protocol):
 
     def kill(self) -> None: ...
 
+    async def stalled(self, culprits: Container[str], patience_s: float) -> None:
+        """Return once nothing but these attempts has run for so long."""
+
 
 Launch = Callable[[Sequence[str], Callable[[FromChild], None]], Coroutine[Any, Any, Runner]]
 
@@ -39,6 +42,9 @@ class Member:
     tokens: set[str] = field(default_factory=set)
     # Those of its attempts that were told to stop, and did not.
     unstoppable: set[str] = field(default_factory=set)
+    watch: asyncio.Task[None] | None = None
+    # Why it was killed with useful work in it.
+    cause: str | None = None
 
 
 class Pool:
@@ -47,6 +53,7 @@ class Pool:
         launch: Launch,
         agents: Sequence[str],
         concurrency: int,
+        lease_ms: int,
         on_frame: Callable[[FromChild], None],
         on_death: Callable[[list[str], str], None],
         on_room: Callable[[], None],
@@ -54,6 +61,7 @@ class Pool:
         self._launch = launch
         self._agents = agents
         self._concurrency = concurrency
+        self._patience_s = lease_ms / 1000
         self._on_frame = on_frame
         self._on_death = on_death
         self._on_room = on_room
@@ -96,6 +104,7 @@ class Pool:
         member.unstoppable.add(token)
         self._replace(member)
         self._end_if_useless(member)
+        member.watch = member.watch or asyncio.create_task(self._end_if_stalled(member))
 
     async def close(self) -> None:
         self._serving.clear()
@@ -123,11 +132,21 @@ class Pool:
         if member not in self._serving and member.tokens <= member.unstoppable:
             (member.runner.kill if member.tokens else member.runner.dismiss)()
 
+    async def _end_if_stalled(self, member: Member) -> None:
+        """Neighbours that never get to run would otherwise time out, for another agent's fault."""
+        await member.runner.stalled(member.unstoppable, self._patience_s)
+        if member.unstoppable:
+            member.cause = "was killed, because another agent blocked it and could not be stopped"
+            member.runner.kill()
+        member.watch = None
+
     def _bury(self, member: Member) -> None:
+        if member.watch:
+            member.watch.cancel()
         self._members.remove(member)
         self._replace(member)
         if not member.runner.ended.cancelled():
-            self._on_death(sorted(member.tokens), member.runner.ended.result())
+            self._on_death(sorted(member.tokens), member.cause or member.runner.ended.result())
 
     def _replace(self, member: Member) -> None:
         if member in self._serving:

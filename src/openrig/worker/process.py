@@ -4,7 +4,7 @@ import asyncio
 import signal
 import socket
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import msgspec
 
 from openrig.core.errors import SetupError
 from openrig.core.flow import AgentInfo
-from openrig.worker import janitor
+from openrig.worker import janitor, pulse
 from openrig.worker.frames import FrameReader, FromChild, Ready, ToChild, Unfit, pack
 
 _STDERR = 2
@@ -95,6 +95,7 @@ class Process:
         self._on_frame = on_frame
         self._on_end = on_end
         self._reader = FrameReader(_decode, self._receive)
+        self._pulse = pulse.Pulse(lambda: self._signal(pulse.SIGNAL))
         self._loaded: asyncio.Future[Ready | Unfit] = asyncio.get_running_loop().create_future()
         self._transports: list[asyncio.Transport] = []
         # Gives how the process ended, once all that it started is dead too and its last frame is read.
@@ -102,7 +103,7 @@ class Process:
 
     async def connect(self, down: socket.socket, up: socket.socket) -> None:
         loop = asyncio.get_running_loop()
-        self._transports.append((await loop.create_unix_connection(asyncio.Protocol, sock=down))[0])
+        self._transports.append((await loop.create_unix_connection(lambda: self._pulse, sock=down))[0])
         self._transports.append((await loop.create_unix_connection(lambda: self._reader, sock=up))[0])
 
     async def loaded(self) -> list[AgentInfo]:
@@ -122,9 +123,15 @@ class Process:
         asyncio.get_running_loop().call_later(_EXIT_S, self.kill)
 
     def kill(self) -> None:
+        self._signal(signal.SIGKILL)
+
+    async def stalled(self, culprits: Container[str], patience_s: float) -> None:
+        await self._pulse.stalled(culprits, patience_s)
+
+    def _signal(self, number: signal.Signals) -> None:
         if self._child.returncode is None:
             with suppress(ProcessLookupError):
-                self._child.kill()
+                self._child.send_signal(number)
 
     def _receive(self, frame: FromChild) -> None:
         if isinstance(frame, Ready | Unfit):

@@ -53,6 +53,7 @@ class Supervisor:
             launch,
             agents,
             concurrency,
+            lease_ms,
             lambda frame: self._jobs.on_frame(frame),
             lambda tokens, cause: self._jobs.on_death(tokens, cause),
             self._room.give,
