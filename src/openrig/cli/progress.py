@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from openrig.cli.terminal import one_line, say
@@ -30,14 +29,14 @@ _COLOURS = {"running": "cyan", "completed": "green", "retry_wait": "yellow", "fa
 class _Step:
     status: str = "pending"
     attempt: int = 1
-    # The database's clock gives a finished attempt's length, and ours only makes a running one tick.
-    started_at: datetime | None = None
     seen_running: float = 0.0
     took: str = ""
     error: str | None = None
 
 
 def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return f"{seconds * 1000:.0f}ms"
     if seconds < 60:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(round(seconds), 60)
@@ -74,13 +73,13 @@ class Progress:
         if (status := _STATUS_AFTER.get(event["type"])) is None:
             return
         self._moved_at, self._waiting_for = time.monotonic(), None
-        name, at = event["step"], datetime.fromisoformat(event["time"])
+        name = event["step"]
         step = self._steps.setdefault(name, _Step())
         step.status, step.attempt = status, event.get("attempt", step.attempt)
         if status == "running":
-            step.started_at, step.seen_running = at, time.monotonic()
-        elif step.started_at:
-            step.took, step.started_at = duration((at - step.started_at).total_seconds()), None
+            step.seen_running = time.monotonic()
+        # Only the worker knows how long an attempt ran: an event's time is when a coordinator heard of it.
+        step.took = duration(event["elapsed_ms"] / 1000) if "elapsed_ms" in event else ""
 
         if event.get("error"):
             self._tell_failure(name, step, event)

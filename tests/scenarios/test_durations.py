@@ -1,0 +1,19 @@
+import pytest
+
+from openrig.cli.progress import Progress
+
+
+@pytest.mark.parametrize(
+    ("measured", "line"),
+    [
+        ({}, "scan: completed"),
+        ({"elapsed_ms": 12}, "scan: completed in 12ms"),
+        ({"elapsed_ms": 2500}, "scan: completed in 2.5s"),
+    ],
+)
+def test_progress_shows_only_a_duration_that_the_worker_measured(capsys, measured, line):
+    progress = Progress(["scan"], table=False)
+    progress.apply({"seq": 1, "time": "2026-01-01T00:00:00Z", "type": "task_started", "step": "scan"})
+    end = {"seq": 2, "time": "2026-01-01T00:00:09Z", "type": "task_completed", "step": "scan"}
+    progress.apply(end | measured)
+    assert capsys.readouterr().err.splitlines() == ["scan: running", line]
