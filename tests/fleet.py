@@ -2,10 +2,11 @@
 
 import json
 import secrets
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
-from shell import Shell, until
+import psutil
+from shell import PATIENCE_S, Shell, until
 
 from openrig import Client
 
@@ -31,6 +32,13 @@ def wait_for(gate):
     while not is_open(gate):
         time.sleep(0.02)
 """
+
+
+def is_alive(pid):
+    """A zombie is dead: in a container, nobody may ever reap it."""
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 class Fleet(Shell):
@@ -82,6 +90,11 @@ class Fleet(Shell):
     def await_notes(self, what, count=1, **facts):
         until(lambda: len(self.notes(what, **facts)) >= count, lambda: f"Noted: {self.notes(what)}")
         return self.notes(what, **facts)
+
+    def ended(self, run, status="completed"):
+        run = self.client.wait(run, PATIENCE_S)
+        assert run.status == status, run
+        return run
 
     def close(self):
         for client in self._clients:
