@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from openrig.bus.envelopes import INLINE, TOKEN, Envelopes, size_of, transfer_s
+from openrig.bus.envelopes import INLINE, INLINE_BYTES, TOKEN, Envelopes, size_of, transfer_s
 from openrig.bus.server import Server
 from openrig.core.errors import UnavailableError
 from openrig.core.messages import AnyReport, Assignment, Lost, Reply
@@ -100,13 +100,12 @@ class Dispatch:
     async def apply(self, epoch: int, terms: Mapping[int, int], effects: Effects) -> bool:
         """Returns False if a large task could not be stored, and so was left out."""
         queues: dict[str, list[Any]] = {}
-        size, whole = 0, True
+        size, sealer = 0, _Sealer(self._envelopes, epoch)
         for assignment in effects.assignments:
-            if envelope := await self._seal(epoch, assignment):
+            if envelope := await sealer.seal(assignment):
                 queues.setdefault(assignment.agent, []).extend((assignment.token, envelope))
                 size += len(envelope)
-            else:
-                whole = False
+        whole = not sealer.has_failed
         args: list[Any] = [*self._version(terms), len(queues)]
         for agent, pairs in queues.items():
             args += (queue_of(agent), len(pairs) // 2, *pairs)
@@ -115,7 +114,7 @@ class Dispatch:
             (worker, envelope)
             for worker, some in effects.replies.items()
             for group in _apart_if_large(some)
-            if (envelope := await self._seal(epoch, group))
+            if (envelope := await sealer.seal(group))
         ]
         args += (len(replies), *chain.from_iterable(replies))
         args.append(" ".join(f"{entry.partition}/{entry.id}" for entry in effects.handled))
@@ -134,11 +133,24 @@ class Dispatch:
     def _version(self, terms: Mapping[int, int]) -> list[int]:
         return [next(self._serials), len(terms), *chain.from_iterable(terms.items())]
 
-    async def _seal(self, epoch: int, message: object) -> bytes | None:
+
+class _Sealer:
+    """Seals one batch's messages. Once a large one has failed it tries no other, as each could hang."""
+
+    def __init__(self, envelopes: Envelopes, epoch: int) -> None:
+        self._envelopes = envelopes
+        self._epoch = epoch
+        self.has_failed = False
+
+    async def seal(self, message: object) -> bytes | None:
+        encoded = _encode(message)
+        if self.has_failed and len(encoded) > INLINE_BYTES:
+            return None
         try:
-            return await self._envelopes.seal(epoch, _encode(message))
+            return await self._envelopes.seal(self._epoch, encoded)
         except UnavailableError as error:
             log.warning("Cannot pass on a large value yet: %s", error)
+            self.has_failed = True
             return None
 
 

@@ -46,6 +46,10 @@ class Roster:
         """Note that PostgreSQL has the roll's arrivals and departures."""
         await self._server.run("enrol", roll.epoch, len(roll.arrived), *roll.arrived, *roll.departed)
 
+    async def disown(self, epoch: int, workers: Collection[str]) -> None:
+        """Have the next roll list as departed those of these workers that hold no lease."""
+        await self._server.run("disown", epoch, *workers)
+
     async def open_epoch(self, epoch: int, leases_ms: Mapping[str, int]) -> None:
         await self._server.run("open_epoch", epoch, *chain.from_iterable(leases_ms.items()))
 

@@ -31,7 +31,7 @@ from openrig.core.run_state import RunState
 from openrig.core.values import describe_exception
 from openrig.store.database import Store
 from openrig.store.fleet import PARTITIONS
-from openrig.store.writer import FencedError
+from openrig.store.writer import Commit, FencedError
 
 log = logging.getLogger(__name__)
 
@@ -72,6 +72,7 @@ class Engine:
         # The epoch that has been reconciled under the present terms, if any.
         self._epoch: int | None = None
         self._awaits_workers = False
+        self._failed_commits = 0
         self._beat_at = self._sweep_at = self._timer_at = 0
         self.clock = Clock()
         self.cache = RunCache(store.runs)
@@ -165,6 +166,7 @@ class Engine:
 
     async def _heartbeat(self) -> None:
         self._beat_at = _NEVER
+        asked_at = self.clock.now()
         try:
             beat = await self._store.fleet.heartbeat(
                 self._name,
@@ -177,14 +179,17 @@ class Engine:
             self._refuse_requests(UnavailableError(str(error)))
             raise
         self.outage.end()
-        self.clock.set(beat.now)
+        self.clock.set(beat.now, asked_at)
         # `beat_soon` may have been called meanwhile, for news that this beat is too early to show.
         self._beat_at = min(self._beat_at, beat.now + self._lease_ms // 6)
         if beat.terms != self._terms:
             self._forget()
-        self._terms, self._in_doubt, self._has_orders = beat.terms, False, beat.has_orders
+        self._terms, self._in_doubt = beat.terms, False
+        # An order may have been announced since the beat's snapshot.
+        self._has_orders |= beat.has_orders
         self.coordinators, self.presenter.served_agents = beat.coordinators, beat.served_agents
         self.epochs.leads = 0 in beat.terms
+        self.epochs.note_recorded(beat.epoch)
 
     def _sweep_is_due(self) -> bool:
         if self._epoch != self.epochs.current:
@@ -225,7 +230,7 @@ class Engine:
             batch = Batch(self._store.runs, self._window, self._terms, self.clock.now(), self._broken)
             await batch.decide(commands, self.cache, may_send=self._epoch is not None)
             if batch.commit:
-                await self._store.writer.commit(batch.commit)
+                await self._commit(batch.commit)
         except BaseException as error:
             self._put_back(requests, error)
             raise
@@ -239,6 +244,17 @@ class Engine:
         await self._apply(batch.effects)
         for partition in sorted({run.partition for run, _ in batch.commit.orders}):
             await self.announce_order(partition)
+
+    async def _commit(self, commit: Commit) -> None:
+        try:
+            await self._store.writer.commit(commit)
+        except (UnavailableError, SetupError) as error:
+            # An outage fails one commit and then the heartbeats, which report it. These had beats between.
+            self._failed_commits += 1
+            if self._failed_commits == _MOST_TRIES:
+                log.error("No run can go on: heartbeats are stored, but commits keep failing. %s", error)
+            raise
+        self._failed_commits = 0
 
     def _take_requests(self) -> list[Request]:
         taken: list[Request] = []

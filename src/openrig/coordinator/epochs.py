@@ -19,13 +19,23 @@ class Epochs:
         self._lease_ms = lease_ms
         self._on_news = on_news
         self._verified: int | None = None
+        self._recorded: int | None = None
         self._litter_cursor: int | None = None
+        self._audit_at = 0.0
         self.outage = Outage("Redis")
         # One coordinator opens epochs, so that several do not keep outbidding each other.
         self.leads = False
         # The epoch to work in, if Redis is reachable and has one.
         self.current: int | None = None
         self.settled = False
+
+    def note_recorded(self, epoch: int) -> None:
+        """Take PostgreSQL's epoch from a heartbeat.
+
+        After a failover the old master may still answer this node, and would expel the workers that have
+        moved on. Only PostgreSQL can tell that its epoch is over.
+        """
+        self._recorded = epoch
 
     async def tick(self) -> None:
         await self.check()
@@ -45,8 +55,17 @@ class Epochs:
             await self._fleet.remove_workers(roll.departed)
             await self._roster.enrol(roll)
             self._on_news()
+        if self.leads:
+            await self._audit(roll.epoch)
         if self._litter_cursor is not None:
             self._litter_cursor = await self._roster.discard_old(roll.epoch, self._litter_cursor) or None
+
+    async def _audit(self, epoch: int) -> None:
+        """A coordinator that was held up may store an arrival after another has removed that worker."""
+        now = asyncio.get_running_loop().time()
+        if now >= self._audit_at:
+            self._audit_at = now + self._lease_ms / 1000
+            await self._roster.disown(epoch, await self._fleet.worker_names())
 
     async def _call_roll(self) -> Roll | None:
         try:
@@ -67,10 +86,13 @@ class Epochs:
 
     async def _is_ours(self, epoch: int) -> bool:
         """An epoch that PostgreSQL has moved on from, or never gave out, is closed."""
-        if epoch != self._verified:
-            if epoch != await self._fleet.epoch():
+        if epoch != self._recorded:
+            self._recorded = await self._fleet.epoch()
+            if epoch != self._recorded:
+                self._announce(None, False)
                 await self._roster.close_epoch(epoch)
                 return False
+        if epoch != self._verified:
             self._verified = epoch
             self._litter_cursor = 0
         return True

@@ -18,6 +18,7 @@ class Heartbeat(NamedTuple):
     coordinators: int
     has_orders: bool
     served_agents: frozenset[str]
+    epoch: int
 
 
 class Fleet:
@@ -26,9 +27,9 @@ class Fleet:
 
     async def heartbeat(self, node: str, lease_ms: int, *, reaches_redis: bool, new_terms: bool) -> Heartbeat:
         (row,) = await self._pool.fetch("heartbeat", node, lease_ms, reaches_redis, new_terms)
-        now, partitions, terms, coordinators, has_orders, agents = row
+        now, partitions, terms, coordinators, has_orders, agents, epoch = row
         owned = dict(zip(partitions, terms, strict=True))
-        return Heartbeat(now, owned, coordinators, has_orders, frozenset(agents))
+        return Heartbeat(now, owned, coordinators, has_orders, frozenset(agents), epoch)
 
     async def leave(self, node: str) -> None:
         await self._pool.fetch("leave", node, timeout_s=1)
@@ -42,6 +43,9 @@ class Fleet:
     async def workers(self) -> dict[str, WorkerInfo]:
         rows = await self._pool.fetch("workers")
         return {worker: msgspec.json.decode(record, type=WorkerInfo) for worker, record in rows}
+
+    async def worker_names(self) -> list[str]:
+        return [worker for (worker,) in await self._pool.fetch("worker_names")]
 
     async def add_workers(self, workers: Mapping[str, WorkerInfo]) -> None:
         for worker, info in workers.items():

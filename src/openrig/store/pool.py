@@ -41,7 +41,7 @@ def translating_errors() -> Iterator[None]:
     except _BAD_SETUP as error:
         raise SetupError(f"PostgreSQL refused OpenRig: {error}. Check OPENRIG_POSTGRES_URL.") from error
     except (OSError, asyncpg.PostgresError, asyncpg.InterfaceError, asyncpg.InternalClientError) as error:
-        raise UnavailableError(f"PostgreSQL is unavailable: {error or 'it did not answer'}") from error
+        raise UnavailableError(f"PostgreSQL is unavailable: {str(error) or 'it did not answer'}") from error
 
 
 def columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[Sequence[Any]]:
@@ -88,17 +88,25 @@ class Pool:
         return connection
 
     async def fetch(self, query: str, *args: Any, timeout_s: float = TIMEOUT_S) -> list[asyncpg.Record]:
-        with translating_errors():
-            async with asyncio.timeout(timeout_s), self._room:
-                connection = self._take_idle() or await self.connect()
-                try:
-                    rows = await connection.fetch(_QUERIES[query], *args)
-                except BaseException:
-                    # Not handed back: waiting for a dead server to confirm a cancellation could hang.
-                    connection.terminate()
-                    raise
-                self._idle.append(connection)
-                return rows
+        try:
+            with translating_errors():
+                async with asyncio.timeout(timeout_s), self._room:
+                    return await self._fetch(_QUERIES[query], args)
+        except UnavailableError:
+            # After a failover the idle connections lead to the old server, and each would hang in its turn.
+            self.close()
+            raise
+
+    async def _fetch(self, statement: str, args: Sequence[Any]) -> list[asyncpg.Record]:
+        connection = self._take_idle() or await self.connect()
+        try:
+            rows = await connection.fetch(statement, *args)
+        except BaseException:
+            # Not handed back: waiting for a dead server to confirm a cancellation could hang.
+            connection.terminate()
+            raise
+        self._idle.append(connection)
+        return rows
 
     def _take_idle(self) -> "asyncpg.Connection[asyncpg.Record] | None":
         while self._idle:

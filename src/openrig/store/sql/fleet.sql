@@ -34,7 +34,8 @@ SELECT now_ms(),
        ARRAY(SELECT term FROM owned ORDER BY id),
        (SELECT count(*) FROM live),
        EXISTS (SELECT FROM orders WHERE partition IN (SELECT id FROM owned)),
-       ARRAY(SELECT DISTINCT unnest(agents) FROM workers);
+       ARRAY(SELECT DISTINCT unnest(agents) FROM workers),
+       (SELECT value FROM counters WHERE name = 'epoch');
 
 -- name: leave
 DELETE FROM coordinators WHERE id = $1;
@@ -48,6 +49,9 @@ UPDATE counters SET value = greatest(value + 1, now_ms()) WHERE name = 'epoch' R
 
 -- name: workers
 SELECT id, record FROM workers ORDER BY id;
+
+-- name: worker_names
+SELECT id FROM workers ORDER BY id;
 
 -- name: add_worker
 INSERT INTO workers (id, agents, record) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING;
