@@ -1,0 +1,198 @@
+"""Judges a drill from its evidence alone, with no I/O, clock or randomness."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median
+
+from msgspec import Struct, field
+
+from openrig.drill.causes import Causes
+from openrig.drill.evidence import Evidence, Execution, Kind, ShownRun, ShownStep
+
+
+class Violations(Struct):
+    """Each is a sentence. A step or run appears at most once in a list."""
+
+    lost: list[str] = []
+    counted_twice: list[str] = []
+    rerun_without_cause: list[str] = []
+    damaged: list[str] = []
+    incomplete: list[str] = []
+
+
+class Recovery(Struct):
+    """Of one kind of fault: how long each held up the step that it held up longest."""
+
+    injected: int
+    median_s: float
+    longest_s: float
+
+
+class Verdict(Struct):
+    runs: int
+    executions: int
+    faults: dict[Kind, Recovery] = {}
+    # Executions that were rightly run again, by cause.
+    reruns: Counter[str] = field(default_factory=Counter)
+    violations: Violations = field(default_factory=Violations)
+
+    @property
+    def passed(self) -> bool:
+        return self.violations == Violations()
+
+
+def audit(evidence: Evidence) -> Verdict:
+    return _Audit(evidence).verdict()
+
+
+class _Audit:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._causes = Causes(evidence)
+        self._verdict = Verdict(len(evidence.runs), len(evidence.executions))
+        self._found = self._verdict.violations
+        self._by_mark = {one.mark: one for one in evidence.executions}
+        self._by_run: defaultdict[str, dict[str, list[Execution]]] = defaultdict(dict)
+        for one in sorted(evidence.executions, key=lambda one: (one.rank, one.began)):
+            self._by_run[one.run].setdefault(one.step, []).append(one)
+        # The times from and until which some step waited for OpenRig.
+        self._waits: list[tuple[float, float]] = []
+
+    def verdict(self) -> Verdict:
+        evidence = self._evidence
+        self._found.incomplete += evidence.mishaps
+        for run in evidence.runs:
+            self._judge_run(run)
+        # After a mishap, a batch may be stored whose acknowledgement the drill did not wait for.
+        if not evidence.mishaps:
+            for stray in sorted(self._by_run.keys() - {run.id for run in evidence.runs}):
+                self._found.counted_twice.append(f"Run {stray} was executed beside the one acknowledged.")
+        self._judge_faults()
+        return self._verdict
+
+    def _judge_run(self, run: ShownRun) -> None:
+        needs, steps = self._evidence.needs[run.flow], self._by_run[run.id]
+        if run.status is None:
+            self._found.lost.append(f"Run {run.id} of {run.flow} was acknowledged, and is gone.")
+        elif run.status != "completed":
+            self._found.lost.append(f"Run {run.id} of {run.flow} was left {run.status}: {run.reason}.")
+        elif absent := [step for step in needs if not (step in run.steps and run.steps[step].output)]:
+            self._found.lost.append(f"Run {run.id} of {run.flow} completed with no result of {absent[0]}.")
+        elif [self._step_of(mark, run) for mark in run.output] != list(needs)[-1:]:
+            self._found.damaged.append(f"The output of run {run.id} is not that of its last step.")
+        sightings = [run.output, *(one.saw for some in steps.values() for one in some)]
+        for step, wanted in needs.items():
+            executions, shown = steps.get(step, []), run.steps.get(step, ShownStep(0, {}))
+            own = {one.mark for one in executions}
+            counted = [
+                *shown.output.items(),
+                *(at for some in sightings for at in some.items() if at[0] in own),
+            ]
+            marks = {mark for mark, _ in counted}
+            place = f"Step {step} of run {run.id}"
+            for found, problems in (
+                (self._found.counted_twice, _counted_twice(executions, marks, shown)),
+                (self._found.damaged, self._damage(run, executions, counted, wanted)),
+                (self._found.rerun_without_cause, self._explain_reruns(run, executions, marks)),
+            ):
+                found += [f"{place} {problem}." for problem in list(problems)[:1]]
+            self._note_waits(run, executions)
+
+    def _step_of(self, mark: str, run: ShownRun) -> str:
+        source = self._by_mark.get(mark)
+        return source.step if source and source.run == run.id else ""
+
+    def _damage(
+        self, run: ShownRun, executions: list[Execution], counted: list[tuple[str, int]], needs: Sequence[str]
+    ) -> Iterator[str]:
+        returned = {one.mark: one.end.digest for one in executions if one.end}
+        if any(returned.get(mark) != digest for mark, digest in counted):
+            yield "has a result that its agent did not return"
+        if len({one.key for one in executions}) > 1:
+            yield "changed its idempotency key"
+        for one in executions:
+            if sorted(self._step_of(mark, run) for mark in one.saw) != sorted(needs):
+                yield f"got other input than the outputs of its needs in {_name(one)}"
+            earlier = [other for other in executions if other.rank < one.rank]
+            stored = max((write.checkpoint or 0 for other in earlier for write in other.writes), default=0)
+            if (resumed := one.resumed.number if one.resumed else 0) < stored:
+                yield f"resumed from checkpoint {resumed} in {_name(one)}, though {stored} was acknowledged"
+            if one.resumed and all(other.mark != one.resumed.mark for other in executions):
+                yield f"resumed from another step's checkpoint in {_name(one)}"
+
+    def _explain_reruns(self, run: ShownRun, executions: list[Execution], counted: set[str]) -> Iterator[str]:
+        """Every execution but the last in succession needs a cause of its own."""
+        in_order = sorted(executions, key=lambda one: (one.rank, one.mark in counted))
+        failed_attempts = set()
+        for one in in_order[:-1]:
+            later = [other for other in in_order if other.rank > one.rank] or in_order[-1:]
+            successor = min(later, key=lambda other: other.began)
+            cause = self._causes.of(one, self._ready_at(run, one), successor.began)
+            is_retry = successor.attempt > one.attempt and one.attempt not in failed_attempts
+            if one.end and one.end.digest is None and is_retry and not cause:
+                failed_attempts.add(one.attempt)
+                self._verdict.reruns["failed_on_purpose"] += 1
+                self._waits.append((one.end.time, successor.began))
+            elif cause:
+                self._verdict.reruns[cause.name] += 1
+                self._waits.append((cause.time, successor.began))
+            else:
+                gap_s = successor.began - one.began
+                yield f"ran as {_name(one)} and, {gap_s:.2f} s later, as {_name(successor)}"
+
+    def _ready_at(self, run: ShownRun, execution: Execution) -> float:
+        sources = [self._by_mark[mark] for mark in execution.saw if mark in self._by_mark]
+        return max((source.end.time for source in sources if source.end), default=run.submitted)
+
+    def _note_waits(self, run: ShownRun, executions: list[Execution]) -> None:
+        self._waits += [(write.asked, write.done) for one in executions for write in one.writes]
+        if first := min(executions, key=lambda one: one.began, default=None):
+            self._waits.append((self._ready_at(run, first), first.began))
+
+    def _judge_faults(self) -> None:
+        spans = [_span(steps) for steps in self._by_run.values() if steps]
+        waits = sorted(self._waits, key=lambda wait: wait[1])
+        delays: defaultdict[Kind, list[float]] = defaultdict(list)
+        for fault in self._evidence.faults:
+            if not any(began <= fault.began <= ended for began, ended in spans):
+                self._found.incomplete.append(f"No run was in flight at {fault.kind} of {fault.target}.")
+            later = waits[bisect_right(waits, fault.began, key=lambda wait: wait[1]) :]
+            # A wait that begins right after a brief fault is still its doing.
+            last_start = max(fault.ended, fault.began + self._evidence.lease_s / 4)
+            held_up = (until - max(since, fault.began) for since, until in later if since <= last_start)
+            delays[fault.kind].append(max(held_up, default=0))
+        for kind in Kind:
+            if some := delays[kind]:
+                self._verdict.faults[kind] = Recovery(len(some), round(median(some), 2), round(max(some), 2))
+
+
+def _counted_twice(executions: list[Execution], marks: set[str], shown: ShownStep) -> Iterator[str]:
+    counted = [one for one in executions if one.mark in marks]
+    if len(counted) > 1:
+        yield f"has results that count from both {_name(counted[0])} and {_name(counted[1])}"
+    for one in counted:
+        if one.rank < executions[-1].rank:
+            yield f"counts the result of {_name(one)}, which {_name(executions[-1])} had superseded"
+        if shown.output and one.attempt != shown.attempts:
+            yield f"shows the result of {_name(one)} as that of attempt {shown.attempts}"
+    values: dict[str, str] = {}
+    for one in executions:
+        superseded_at = min((other.began for other in executions if other.rank > one.rank), default=None)
+        for write in one.writes:
+            if write.once and values.setdefault(*write.once) != write.once[1]:
+                yield f'got two values from once "{write.once[0]}"'
+            stored = write.once is None or write.once[1] == one.mark
+            if stored and superseded_at is not None and write.asked > superseded_at:
+                yield f"stored a {'once value' if write.once else 'checkpoint'} of superseded {_name(one)}"
+
+
+def _span(steps: Mapping[str, list[Execution]]) -> tuple[float, float]:
+    """From a run's first execution to the end of its last, or for ever if that has none."""
+    executions = [one for some in steps.values() for one in some]
+    last = max(executions, key=lambda one: one.end.time if one.end else one.began)
+    return min(one.began for one in executions), last.end.time if last.end else float("inf")
+
+
+def _name(execution: Execution) -> str:
+    return f"attempt {execution.attempt} on {execution.worker}"

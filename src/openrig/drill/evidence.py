@@ -1,0 +1,138 @@
+"""What the audit goes by. Times are `time.monotonic()`, which all processes of one machine share."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    """A pause is well under a lease, and a freeze well over."""
+
+    KILL_COORDINATOR = "kill_coordinator"
+    PAUSE_COORDINATOR = "pause_coordinator"
+    FREEZE_COORDINATOR = "freeze_coordinator"
+    KILL_WORKER = "kill_worker"
+    PAUSE_WORKER = "pause_worker"
+    FREEZE_WORKER = "freeze_worker"
+    FREEZE_SUPERVISOR = "freeze_supervisor"
+    KILL_CHILD = "kill_child"
+    KILL_REDIS = "kill_redis"
+    RESTART_REDIS = "restart_redis"
+    EMPTY_REDIS = "empty_redis"
+    KILL_POSTGRES = "kill_postgres"
+    RESTART_POSTGRES = "restart_postgres"
+
+    @property
+    def role(self) -> str:
+        """The part of the stack that it hits: coordinator, worker, redis or postgres."""
+        part = self.partition("_")[2]
+        return "worker" if part in ("supervisor", "child") else part
+
+    @property
+    def stops_time(self) -> bool:
+        return self.startswith(("pause", "freeze"))
+
+
+class Fault(Struct):
+    """It lasts from just before the signal until its target runs again, or is replaced."""
+
+    kind: Kind
+    target: str
+    began: float
+    ended: float
+    # The process, if the target is a worker and only one of its children was hit.
+    pid: int | None = None
+
+
+class Stall(Struct):
+    """A time in which the machine did not let a worker's supervisor run."""
+
+    worker: str
+    began: float
+    ended: float
+
+
+class Checkpoint(Struct, frozen=True):
+    """The numbers go on from one execution of a step to the next."""
+
+    mark: str
+    number: int
+
+
+class Write(Struct, tag=True):
+    """A checkpoint, or a call of `once`, that OpenRig acknowledged to the execution `mark`."""
+
+    mark: str
+    asked: float
+    done: float
+    checkpoint: int | None = None
+    # The name given to `once`, and the mark that it returned.
+    once: tuple[str, str] | None = None
+
+
+class End(Struct, tag=True):
+    """The agent returned an output with this digest or, with None, failed on purpose."""
+
+    mark: str
+    time: float
+    digest: int | None
+
+
+class Execution(Struct, tag=True, kw_only=True, omit_defaults=True):
+    """One call of an agent. No other has its mark, which it puts in all that it gives to OpenRig."""
+
+    mark: str
+    run: str
+    step: str
+    key: str
+    attempt: int
+    recovered: bool
+    worker: str
+    pid: int
+    began: float
+    # The outputs in its input: their digests, by mark.
+    saw: dict[str, int]
+    resumed: Checkpoint | None = None
+    writes: list[Write] = []
+    end: End | None = None
+
+    @property
+    def rank(self) -> tuple[int, bool]:
+        """The order of succession, which is not that of time: a frozen worker may begin a task late.
+
+        A task that Redis lost before its start was stored goes out again under the same attempt number.
+        """
+        return self.attempt, self.recovered
+
+
+class ShownStep(Struct):
+    attempts: int
+    # Digests by mark, like `Execution.saw`.
+    output: dict[str, int]
+
+
+class ShownRun(Struct, kw_only=True):
+    """An acknowledged run as the API shows it at the end. The status is None if it knows no such run."""
+
+    id: str
+    flow: str
+    # When the drill first sent it.
+    submitted: float
+    status: str | None
+    # What it waits for, or why it failed.
+    reason: str | None = None
+    steps: dict[str, ShownStep] = {}
+    output: dict[str, int] = {}
+
+
+class Evidence(Struct, kw_only=True):
+    lease_s: float
+    # By flow and step: the steps whose outputs it must get.
+    needs: Mapping[str, Mapping[str, Sequence[str]]]
+    runs: list[ShownRun]
+    executions: list[Execution]
+    faults: list[Fault] = []
+    stalls: list[Stall] = []
+    # Why the drill could not do all that it had planned.
+    mishaps: list[str] = []

@@ -1,0 +1,99 @@
+"""All that a seed decides: the runs, the faults, their order and their lengths."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+
+from openrig.core.errors import RefusedError
+from openrig.drill import workload
+from openrig.drill.evidence import Kind
+
+LEASE_S = 2.0
+
+_DEFAULT_FAULTS = 20
+_DEFAULT_RUNS = 1_000
+_LEAST_RUNS_PER_FAULT = 10
+_MOST_RUNS, _MOST_FAULTS = 100_000, 1_000
+_SHARE_OF_PAIRS = 0.5
+
+
+@dataclass(frozen=True)
+class Blow:
+    kind: Kind
+    # The wait before it, and how long its target then stays frozen or down.
+    after_s: float
+    lasts_s: float
+    # Chooses among the possible targets.
+    pick: int
+
+
+@dataclass(frozen=True)
+class Round:
+    """One fault or two that overlap, and the runs that meet them. `struck` and `healed` name its gates."""
+
+    blows: list[Blow]
+    holders: list[workload.Job]
+    traffic: list[workload.Job]
+    struck: str
+    healed: str
+
+
+def sizes(runs: int | None, faults: int | None) -> tuple[int, int]:
+    """Fill in what was left out, and refuse what cannot be done."""
+    if runs is None:
+        runs = max(_DEFAULT_RUNS, (faults or 0) * _LEAST_RUNS_PER_FAULT)
+    if faults is None:
+        faults = min(_DEFAULT_FAULTS, runs // _LEAST_RUNS_PER_FAULT)
+    if runs > _MOST_RUNS or faults > _MOST_FAULTS:
+        raise RefusedError(
+            f"A drill has at most {_MOST_RUNS:,} runs and {_MOST_FAULTS:,} faults. "
+            "For more, run several with different seeds."
+        )
+    if runs < faults * _LEAST_RUNS_PER_FAULT:
+        raise RefusedError(
+            f"Each fault needs {_LEAST_RUNS_PER_FAULT} runs to meet it. "
+            f"Give --runs {faults * _LEAST_RUNS_PER_FAULT} or more, or fewer --faults."
+        )
+    return runs, faults
+
+
+def plan(runs: int, faults: int, seed: int) -> list[Round]:
+    rng = Random(seed)
+    groups = _groups(rng, faults) or [[]]
+    rounds = []
+    for number, blows in enumerate(groups):
+        share = len(range(number, runs, len(groups)))
+        struck, healed = f"struck-{number}", f"healed-{number}"
+        holders = workload.holders(struck, healed)[:share]
+        rounds.append(Round(blows, holders, workload.traffic(rng, share - len(holders)), struck, healed))
+    return rounds
+
+
+def _groups(rng: Random, faults: int) -> list[list[Blow]]:
+    groups: list[list[Blow]] = []
+    for _, kind in zip(range(faults), _dealt(rng), strict=False):
+        blow = Blow(kind, rng.uniform(0.1, 0.6), LEASE_S * _leases(rng, kind), rng.randrange(2**16))
+        last = groups[-1] if groups else []
+        # Never two of a role, so that a coordinator and a worker are always left.
+        if len(last) == 1 and last[0].kind.role != kind.role and rng.random() < _SHARE_OF_PAIRS:
+            last.append(blow)
+        else:
+            groups.append([blow])
+    return groups
+
+
+def _dealt(rng: Random) -> Iterator[Kind]:
+    """Every kind comes once before any comes again."""
+    while True:
+        yield from rng.sample(list(Kind), len(Kind))
+
+
+def _leases(rng: Random, kind: Kind) -> float:
+    if kind.startswith("pause"):
+        return rng.uniform(0.2, 0.45)
+    if kind.startswith("freeze"):
+        return rng.uniform(1.4, 1.8)
+    if kind in (Kind.KILL_WORKER, Kind.KILL_CHILD, Kind.EMPTY_REDIS):
+        return 0
+    # An outage of more than a lease must not cost a worker its own.
+    return rng.choice((0, 0.3, 1.3))

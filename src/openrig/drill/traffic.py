@@ -1,0 +1,107 @@
+"""The drill as a client: it submits through whichever coordinator answers, and reads the runs back."""
+
+import asyncio
+import itertools
+import math
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+import msgspec
+
+from openrig.client.run import Run
+from openrig.drill.evidence import ShownRun, ShownStep
+from openrig.drill.journal import marks_in
+from openrig.drill.stage import PATIENCE_S, MishapError, Stage
+from openrig.drill.workload import Job
+
+# Short runs arrive over this long, so that some come before a round's faults, some during, and some after.
+_TRICKLE_S = 1.5
+_BATCHES = 20
+_MOST_IN_A_BATCH = 500
+_FIRST_TIMEOUT_S = 1.0
+_READERS = 8
+_ENDINGS = (None, "completed", "failed", "cancelled")
+
+
+class Traffic:
+    def __init__(self, stage: Stage, http: httpx2.AsyncClient) -> None:
+        self._stage = stage
+        self._http = http
+        self._keys = itertools.count()
+        self._turns = itertools.count()
+        # Every acknowledged run, as it was last shown.
+        self.runs: dict[str, ShownRun] = {}
+
+    async def submit(self, jobs: Sequence[Job]) -> list[str]:
+        runs = [{**job._asdict(), "idempotency_key": str(next(self._keys))} for job in jobs]
+        now = time.monotonic()
+        reply = await self._call("POST", "/v1/runs/batch", {"runs": runs})
+        if not reply.is_success:
+            raise MishapError(f"A batch of runs was refused with HTTP {reply.status_code}: {reply.text}")
+        ids = [run["id"] for run in reply.json()["runs"]]
+        if len({run_id for run_id in ids if run_id not in self.runs}) != len(jobs):
+            raise MishapError("A batch was acknowledged without a run of its own for each submission.")
+        for run_id, job in zip(ids, jobs, strict=True):
+            self.runs[run_id] = ShownRun(id=run_id, flow=job.flow, submitted=now, status="unread")
+        return ids
+
+    async def trickle(self, jobs: Sequence[Job]) -> None:
+        size = min(math.ceil(len(jobs) / _BATCHES), _MOST_IN_A_BATCH) or 1
+        for start in range(0, len(jobs), size):
+            pause_s = _TRICKLE_S * size / len(jobs)
+            await asyncio.gather(self.submit(jobs[start : start + size]), asyncio.sleep(pause_s))
+
+    async def read_back(self) -> None:
+        """Wait for as long as runs keep ending, however slow the machine is."""
+        open_ids, deadline = list(self.runs), math.inf
+        while open_ids and time.monotonic() < deadline:
+            async with asyncio.TaskGroup() as readers:
+                for reader in range(_READERS):
+                    readers.create_task(self._read(open_ids[reader::_READERS]))
+            left = [run_id for run_id in open_ids if self.runs[run_id].status not in _ENDINGS]
+            if len(left) < len(open_ids) or deadline == math.inf:
+                deadline = time.monotonic() + PATIENCE_S
+            if open_ids := left:
+                await asyncio.sleep(0.3)
+
+    async def _read(self, ids: Sequence[str]) -> None:
+        for run_id in ids:
+            reply = await self._call("GET", f"/v1/runs/{run_id}")
+            if reply.status_code == 404:
+                self.runs[run_id].status = None
+            elif reply.is_success:
+                run = msgspec.json.decode(reply.content, type=Run)
+                self.runs[run_id] = _shown(run, self.runs[run_id].submitted)
+            else:
+                raise MishapError(f"Reading run {run_id} gave HTTP {reply.status_code}: {reply.text}")
+
+    async def _call(self, method: str, path: str, body: Any = None) -> httpx2.Response:
+        """Like a load balancer, it gives up on a silent coordinator, and sends the request to the next."""
+        deadline, timeout_s = time.monotonic() + PATIENCE_S, _FIRST_TIMEOUT_S
+        while time.monotonic() < deadline and (coordinators := self._stage.serving("coordinator")):
+            url = coordinators[next(self._turns) % len(coordinators)].url + path
+            with suppress(httpx2.TransportError):
+                try:
+                    reply = await self._http.request(method, url, json=body, timeout=timeout_s)
+                except httpx2.TimeoutException:
+                    timeout_s *= 2
+                    continue
+                if reply.status_code != 503:
+                    return reply
+            await asyncio.sleep(0.1)
+        raise MishapError(f"No coordinator served {method} {path} within {PATIENCE_S:.0f} s.")
+
+
+def _shown(run: Run, submitted: float) -> ShownRun:
+    return ShownRun(
+        id=run.id,
+        flow=run.flow,
+        submitted=submitted,
+        status=run.status,
+        reason=run.error.message if run.error else run.waiting_for,
+        steps={name: ShownStep(step.attempts, marks_in(step.output)) for name, step in run.steps.items()},
+        output=marks_in(run.output),
+    )
