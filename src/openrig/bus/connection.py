@@ -12,7 +12,8 @@ from openrig.bus.server import RedisRefusedError, Server
 from openrig.bus.work import Work
 from openrig.core.errors import SetupError, UnavailableError
 
-_OLDEST_REDIS = 7
+OLDEST_REDIS = 7
+LONGEST_TIMEOUT_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,8 @@ class Bus:
 async def open_bus(url: str, cache_url: str | None, namespace: str, lease_ms: int) -> AsyncIterator[Bus]:
     """Redis may be down: every user of the bus keeps trying."""
     # A worker must be able to give up on a hung connection and renew on a new one within its lease.
-    timeout_s = min(lease_ms / 3000, 5)
-    async with AsyncExitStack() as stack:
-        server = cache = Server(url, "OPENRIG_REDIS_URL", namespace, timeout_s)
-        stack.push_async_callback(server.close)
-        if cache_url and cache_url != url:
-            cache = Server(cache_url, "OPENRIG_CACHE_REDIS_URL", namespace, timeout_s)
-            stack.push_async_callback(cache.close)
+    timeout_s = min(lease_ms / 3000, LONGEST_TIMEOUT_S)
+    async with open_redis(url, cache_url, namespace, timeout_s) as (server, cache):
         await _refuse_if_unfit(server)
         envelopes = Envelopes(cache)
         yield Bus(
@@ -41,17 +37,35 @@ async def open_bus(url: str, cache_url: str | None, namespace: str, lease_ms: in
         )
 
 
+@asynccontextmanager
+async def open_redis(
+    url: str, cache_url: str | None, namespace: str, timeout_s: float = LONGEST_TIMEOUT_S
+) -> AsyncIterator[tuple[Server, Server]]:
+    """The main server and the cache, which may be one and the same. Nothing is asked of them yet."""
+    async with AsyncExitStack() as stack:
+        server = cache = Server(url, "OPENRIG_REDIS_URL", namespace, timeout_s)
+        stack.push_async_callback(server.close)
+        if cache_url and cache_url != url:
+            # Waiting on a hung cache, value after value, would hold up the runs that have no large one.
+            cache = Server(cache_url, "OPENRIG_CACHE_REDIS_URL", namespace, timeout_s, fail_fast=True)
+            stack.push_async_callback(cache.close)
+        yield server, cache
+
+
 async def _refuse_if_unfit(server: Server) -> None:
     try:
-        info = await server.describe("INFO")
+        info = await server.call("INFO")
     except RedisRefusedError as error:
-        raise SetupError(f"{error} Its user needs INFO, to notice a restart or failover.") from error
+        hint = " Its user needs INFO, to notice a restart or failover." if "info" in str(error) else ""
+        raise SetupError(f"{error}{hint}") from error
     except UnavailableError:
         return
-    if int(str(info["redis_version"]).split(".")[0]) < _OLDEST_REDIS:
+    if "sentinel_masters" in info:
         raise SetupError(
-            f"This is Redis {info['redis_version']}, and OpenRig needs {_OLDEST_REDIS} or later."
+            f"{server.setting} leads to a sentinel. Write it like redis+sentinel://host:26379/master-name."
         )
+    if int(str(info["redis_version"]).split(".")[0]) < OLDEST_REDIS:
+        raise SetupError(f"This is Redis {info['redis_version']}, and OpenRig needs {OLDEST_REDIS} or later.")
     if info.get("maxmemory") and info.get("maxmemory_policy") != "noeviction":
         raise SetupError(
             f"Redis has the eviction policy {info.get('maxmemory_policy')}, which can delete tasks and "

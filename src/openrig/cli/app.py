@@ -252,6 +252,24 @@ def cancel(run_id: RunId, as_json: Json = False, file: File = None) -> None:
 
 
 @app.command()
+def doctor(as_json: Json = False, file: File = None) -> None:
+    """Check the servers and each agent's tasks, and say what to do. It changes nothing."""
+    with _command():
+        from openrig.cli import doctoring
+
+        doctoring.doctor(_project(file), as_json)
+
+
+@app.command()
+def reconcile(file: File = None) -> None:
+    """Send lost tasks again now. No running step is repeated."""
+    with _command():
+        from openrig.cli import doctoring
+
+        doctoring.reconcile(_project(file))
+
+
+@app.command()
 def drill(
     runs: Annotated[int | None, Option(metavar="N", min=1, help="How many runs to submit.")] = None,
     faults: Annotated[int | None, Option(metavar="N", min=0, help="How many faults to inject.")] = None,

@@ -1,0 +1,104 @@
+"""What PostgreSQL says of the system's health. It only reads, and no query grows with the database."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from openrig.core.flow import FlowSpec
+from openrig.core.messages import Ticket, WorkerInfo
+from openrig.core.records import Task
+from openrig.store.fleet import Fleet
+from openrig.store.pool import Pool
+from openrig.store.runs import decode_run, decode_task
+
+# Counts stop here.
+MOST_COUNTED = 100_000
+_SAMPLED_RUNS = 200
+_SAMPLED_TASKS = 50
+
+
+class DatabaseHealth(NamedTuple):
+    version: str
+    fsync: bool
+    is_standby: bool
+    # None if the namespace has no tables.
+    schema_version: int | None
+
+
+class OpenTask(NamedTuple):
+    run_id: str
+    task: Task
+
+
+class Backlog(NamedTuple):
+    size: int
+    first: OpenTask
+
+
+class Timing(NamedTuple):
+    took_ms: int
+    timeout_ms: int
+
+
+@dataclass(frozen=True)
+class Ledger:
+    now: int
+    epoch: int
+    # For each live coordinator, whether it reaches Redis.
+    coordinators: list[bool]
+    workers: dict[str, WorkerInfo]
+    open_runs: int
+    # The rest are by agent.
+    backlogs: dict[str, Backlog]
+    retrying: dict[str, int]
+    tallies: dict[tuple[str, str], int]
+    timings: dict[str, list[Timing]]
+
+
+class StoreCheckup:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def health(self) -> DatabaseHealth:
+        ((version, fsync, is_standby, has_tables),) = await self._pool.fetch("checkup_server")
+        schema_version = (await self._pool.fetch("checkup_schema"))[0][0] if has_tables else None
+        return DatabaseHealth(version.split()[0], fsync, is_standby, schema_version)
+
+    async def sent(self) -> dict[str, OpenTask]:
+        """By token: the tasks that Redis or a worker should have."""
+        found = {}
+        for partition, run, run_id, record in await self._pool.fetch("checkup_sent", MOST_COUNTED):
+            task = decode_task(record)
+            found[Ticket(partition, run, task.number, task.fence).token] = OpenTask(run_id, task)
+        return found
+
+    async def ledger(self) -> Ledger:
+        fetch, fleet = self._pool.fetch, Fleet(self._pool)
+        backlogs = {}
+        for size, run_id, record in await fetch("checkup_backlog", MOST_COUNTED):
+            task = decode_task(record)
+            backlogs[task.agent] = Backlog(size, OpenTask(run_id, task))
+        retrying = {row[0]: row[1] for row in await fetch("checkup_retrying", MOST_COUNTED)}
+        tallies = {(agent, name): count for agent, name, count in await fetch("checkup_tallies")}
+        timings = await self._timings()
+        ((now, coordinators, open_runs),) = await fetch("checkup_fleet", MOST_COUNTED)
+        epoch, workers = await fleet.epoch(), await fleet.workers()
+        return Ledger(now, epoch, coordinators, workers, open_runs, backlogs, retrying, tallies, timings)
+
+    async def _timings(self) -> dict[str, list[Timing]]:
+        rows = await self._pool.fetch("checkup_recent", _SAMPLED_RUNS, _SAMPLED_TASKS)
+        runs = [(decode_run(record).flow_version, tasks) for record, tasks in rows]
+        flows = {
+            version: msgspec.json.decode(record, type=FlowSpec)
+            for version, record in await self._pool.fetch("load_flows", list({run[0] for run in runs}))
+        }
+        timings = defaultdict(list)
+        for version, tasks in runs:
+            for task in map(decode_task, tasks):
+                began, ended = task.attempt.started_at, task.attempt.finished_at
+                if task.agent and began is not None and ended is not None:
+                    timeout_ms = flows[version].steps[task.step].timeout_ms
+                    timings[task.agent].append(Timing(ended - began, timeout_ms))
+        return dict(timings)

@@ -1,0 +1,55 @@
+-- name: checkup_server
+-- Needs no table, since the namespace may have none.
+SELECT current_setting('server_version'), current_setting('fsync')::boolean, pg_is_in_recovery(),
+       to_regclass('migrations') IS NOT NULL AND to_regclass('partitions') IS NOT NULL;
+
+-- name: checkup_schema
+SELECT coalesce(max(number), 0) FROM migrations;
+
+-- name: checkup_fleet
+SELECT now_ms(),
+       ARRAY(SELECT reaches_redis FROM coordinators WHERE expires_at > now_ms()),
+       (SELECT count(*) FROM (SELECT FROM runs WHERE status <> 'completed'
+                              AND status IN ('pending', 'running', 'waiting') LIMIT $1) AS open_runs);
+
+-- name: checkup_backlog
+-- Hops from agent to agent along the index, and counts at most $1 tasks of each. Gives the first in line.
+WITH RECURSIVE agents (agent) AS (
+    SELECT ''::text COLLATE "C"
+    UNION ALL
+    SELECT (SELECT agent FROM tasks WHERE rank IS NOT NULL AND agent > agents.agent ORDER BY agent LIMIT 1)
+    FROM agents WHERE agent IS NOT NULL
+)
+SELECT (SELECT count(*) FROM (SELECT FROM tasks WHERE agent = agents.agent AND rank IS NOT NULL
+                              AND status = 'pending' LIMIT $1) AS counted),
+       (SELECT id FROM runs WHERE number = head.run), head.record
+FROM agents, LATERAL (
+    SELECT run, record FROM tasks WHERE agent = agents.agent AND rank IS NOT NULL AND status = 'pending'
+    ORDER BY rank LIMIT 1
+) AS head
+WHERE agent <> '';
+
+-- name: checkup_sent
+SELECT partition, run, (SELECT id FROM runs WHERE number = tasks.run), record FROM tasks
+WHERE fence IS NOT NULL AND agent <> '' AND status IN ('pending', 'running') LIMIT $1;
+
+-- name: checkup_retrying
+SELECT agent, count(*) FROM (
+    SELECT agent, status FROM tasks WHERE due_at IS NOT NULL ORDER BY due_at LIMIT $1
+) AS timers
+WHERE agent <> '' AND status = 'retry_wait' GROUP BY agent;
+
+-- name: checkup_tallies
+SELECT agent, name, sum(count)::bigint FROM tallies WHERE agent <> '' GROUP BY agent, name;
+
+-- name: checkup_recent
+-- Up to $2 tasks of each of the newest $1 runs, and of the $1 runs before the oldest that has not begun:
+-- under a backlog, the newest have done nothing yet.
+WITH sample AS (
+    (SELECT number, record FROM runs ORDER BY created_at DESC, number DESC LIMIT $1)
+    UNION
+    (SELECT number, record FROM runs
+     WHERE created_at <= (SELECT min(created_at) FROM runs WHERE status <> 'completed' AND status = 'pending')
+     ORDER BY created_at DESC, number DESC LIMIT $1)
+)
+SELECT record, ARRAY(SELECT record FROM tasks WHERE run = sample.number ORDER BY number LIMIT $2) FROM sample;
