@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from random import Random
 
-from openrig.background import Outage, Signal
+from openrig.background import Outage, Signal, repeat
 from openrig.bus.connection import Bus
 from openrig.bus.dispatch import Effects
 from openrig.bus.server import OutdatedError
@@ -103,7 +103,11 @@ class Engine:
             await asyncio.sleep(0)
         else:
             await self._signal.wait(max(1, min(self._beat_at, self._timer_at) - self.clock.now()) / 1000)
-        await self.turn()
+        keeper = asyncio.create_task(repeat(self._keep_lease))
+        try:
+            await self.turn()
+        finally:
+            keeper.cancel()
 
     async def turn(self) -> None:
         try:
@@ -163,6 +167,11 @@ class Engine:
     def _refuse_requests(self, error: UnavailableError) -> None:
         while self._requests:
             self._requests.popleft().fail(error)
+
+    async def _keep_lease(self) -> None:
+        """Otherwise coordinators would take a slow batch from each other for ever, and none commit it."""
+        await asyncio.sleep(self._lease_ms / 4000)
+        await self._store.fleet.renew(self._name, self._lease_ms)
 
     async def _heartbeat(self) -> None:
         self._beat_at = _NEVER

@@ -31,6 +31,9 @@ class Fleet:
         owned = dict(zip(partitions, terms, strict=True))
         return Heartbeat(now, owned, coordinators, has_orders, frozenset(agents), epoch)
 
+    async def renew(self, node: str, lease_ms: int) -> None:
+        await self._pool.fetch("renew", node, lease_ms)
+
     async def leave(self, node: str) -> None:
         await self._pool.fetch("leave", node, timeout_s=1)
 

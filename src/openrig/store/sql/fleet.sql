@@ -37,6 +37,9 @@ SELECT now_ms(),
        ARRAY(SELECT DISTINCT unnest(agents) FROM workers),
        (SELECT value FROM counters WHERE name = 'epoch');
 
+-- name: renew
+UPDATE coordinators SET expires_at = now_ms() + $2 WHERE id = $1;
+
 -- name: leave
 DELETE FROM coordinators WHERE id = $1;
 
