@@ -1,0 +1,29 @@
+"""The gate "restored" is shut while a dump is made, and open when it is read."""
+
+from journal import is_open, note, wait_for
+
+
+def echo(value, ctx):
+    note("began", run=ctx.run_id, step=ctx.step)
+    return value
+
+
+def broken(value, ctx):
+    raise ValueError("a\0b 错")
+
+
+def flaky(value, ctx):
+    echo(value, ctx)
+    if not is_open("restored"):
+        raise ConnectionError("not yet")
+    return {"value": value, "attempt": ctx.attempt}
+
+
+def resumable(value, ctx):
+    echo(value, ctx)
+    ticket = ctx.once("ticket", lambda: "bought again" if is_open("restored") else value)
+    if not is_open("restored"):
+        ctx.checkpoint({"reached": value})
+        note("saved", run=ctx.run_id)
+        wait_for("restored")
+    return {"ticket": ticket, "found": ctx.last_checkpoint, "recovered": ctx.recovered}

@@ -1,0 +1,31 @@
+"""What the script that makes a dump shares with the test that reads them all."""
+
+import subprocess
+from pathlib import Path
+
+from fleet import open_fleet
+
+from openrig.stack.embedded import install
+
+FOLDER = Path(__file__).parent
+NAMESPACE = "frozen"
+
+
+def open_rig(home, servers, **env):
+    rig, agents = ((FOLDER / name).read_text("utf-8") for name in ("rig.yaml", "agents.py"))
+    return open_fleet(home, servers, rig, agents, lease_s=2, OPENRIG_NAMESPACE=NAMESPACE, **env)
+
+
+def postgres_tool(name, *arguments):
+    done = subprocess.run([install().bin(name), *arguments], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def read_run(client, run_id):
+    path = f"/v1/runs/{run_id}"
+    return {
+        "run": client._request("GET", path),
+        "tasks": client._request("GET", f"{path}/tasks")["tasks"],
+        "events": list(client.events(run_id)),
+    }

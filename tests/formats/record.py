@@ -1,0 +1,95 @@
+"""Freezes today's stored format: `PYTHONPATH=tests python -m formats.record NUMBER`.
+
+Run it when a release changes what is stored, after adding runs here that use what is new. It writes
+dump.sql and expected.json into a new folder beside this file. A folder, once committed, never changes.
+"""
+
+import json
+import re
+import socket
+import sys
+import tempfile
+from pathlib import Path
+
+from conftest import throwaway_servers
+from formats.dumps import FOLDER, NAMESPACE, open_rig, postgres_tool, read_run
+from shell import until
+
+AWKWARD = {"z": "a\0b 雪", "a": [616581622363398142, 2**64 + 1, 0.1, None]}
+# A worker's name holds its host's.
+ANONYMOUS = 'import socket\nsocket.gethostname = lambda: "host"\n'
+
+
+def reach(client, run, step, status):
+    until(lambda: client.get(run).steps[step].status == status)
+    return run
+
+
+def make_ended(client):
+    runs = [client.submit("pair", AWKWARD, idempotency_key="ended 键"), client.submit("doomed", 1)]
+    runs.append(client.cancel(reach(client, client.submit("join", "unwanted"), "left", "completed")))
+    assert [client.wait(run).status for run in runs] == ["completed", "failed", "cancelled"]
+    return runs
+
+
+def make_unfinished(fleet):
+    """Each with the output that it must reach, and the steps that must run to get there."""
+    client = fleet.client
+    running = client.submit("resumable", AWKWARD)
+    fleet.await_notes("saved")
+    resumed = {"ticket": AWKWARD, "found": {"reached": AWKWARD}, "recovered": True}
+    half = reach(client, client.submit("join", AWKWARD, idempotency_key="open"), "left", "completed")
+    return [
+        (running, resumed, ["main"]),
+        (half, {"joined": {"left": AWKWARD, "right": AWKWARD}}, ["both", "right"]),
+        (
+            reach(client, client.submit("flaky", 2), "main", "retry_wait"),
+            {"value": 2, "attempt": 2},
+            ["main"],
+        ),
+    ]
+
+
+def record(fleet, servers):
+    client = fleet.coordinator().client
+    fleet.worker("echo", "broken", "resumable", "flaky")
+    ended, unfinished = make_ended(client), make_unfinished(fleet)
+    # Without Redis, a new task stays in the backlog.
+    servers.redis.kill()
+    until(lambda: client.get(unfinished[0][0]).waiting_for == "Redis is unreachable")
+    unfinished.append((client.submit("pair", "backlog"), {"wrapped": "backlog"}, ["first", "second"]))
+    expected = {
+        "ended": [read_run(client, run.id) for run in ended],
+        "unfinished": [
+            {"id": run.id, "events": list(client.events(run)), "output": output, "steps_to_run": steps}
+            for run, output, steps in unfinished
+        ],
+        "idempotency_keys": {"ended 键": ended[0].id, "open": unfinished[1][0].id},
+    }
+    readable = f"{servers.postgres_url}&options=-c%20bytea_output%3Descape"
+    dump = postgres_tool("pg_dump", f"--schema={NAMESPACE}", "--no-owner", "--no-privileges", readable)
+    dump = re.sub(r"^(--.*|\\(un)?restrict .*)?\n", "", dump, flags=re.MULTILINE)
+    return {"dump.sql": dump, "expected.json": json.dumps(expected, indent=1, ensure_ascii=False) + "\n"}
+
+
+def main(number):
+    target = FOLDER / str(int(number))
+    if target.exists():
+        sys.exit(f"Format {number} is frozen already. Give the next number.")
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        (home / "sitecustomize.py").write_text(ANONYMOUS)
+        with (
+            throwaway_servers(home / "data") as servers,
+            open_rig(home, servers, PYTHONPATH=scratch) as fleet,
+        ):
+            files = record(fleet, servers)
+    for private in (f"{socket.gethostname()}-", scratch, sys.prefix, str(FOLDER.parents[1])):
+        assert not any(private in text for text in files.values()), f"The dump holds {private}."
+    target.mkdir()
+    for name, text in files.items():
+        (target / name).write_text(text, "utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

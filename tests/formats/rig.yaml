@@ -1,0 +1,24 @@
+# Every dump's unfinished runs call these agents: add to them, and change none.
+agents:
+  echo: {python: agents.py:echo}
+  broken: {python: agents.py:broken, retry: {attempts: 2, delay: 10ms}}
+  resumable: {python: agents.py:resumable}
+  flaky: {python: agents.py:flaky, retry: {delay: 20s}}
+  unserved: {python: agents.py:echo}
+
+flows:
+  pair:
+    steps:
+      first: {agent: echo}
+      second: {agent: echo, needs: [first], input: {wrapped: "${{ steps.first }}"}}
+  doomed:
+    steps:
+      first: {agent: echo}
+      second: {agent: broken, needs: [first]}
+      third: {agent: echo, needs: [second]}
+  join:
+    steps:
+      left: {agent: echo}
+      right: {agent: unserved}
+      both: {agent: echo, needs: [left, right]}
+    output: {joined: "${{ steps.both }}"}

@@ -1,0 +1,55 @@
+"""Every format that a release has stored still opens, reads the same, and runs to its end."""
+
+import json
+
+import pytest
+from formats.dumps import FOLDER, open_rig, postgres_tool, read_run
+from shell import PATIENCE_S
+
+DUMPS = sorted(FOLDER.glob("*/dump.sql"))
+
+
+def assert_reads_as(found, recorded, place=""):
+    """A later version may add fields, though not to a user's values."""
+    if isinstance(recorded, dict) and not place.endswith((".input", ".output")):
+        for key, value in recorded.items():
+            assert key in found, f"{place}.{key}"
+            assert_reads_as(found[key], value, f"{place}.{key}")
+    elif isinstance(recorded, list) and not place.endswith((".input", ".output")):
+        for index, pair in enumerate(zip(found, recorded, strict=True)):
+            assert_reads_as(*pair, f"{place}[{index}]")
+    else:
+        # As text, so that the order of keys and the type of a number count.
+        assert json.dumps(found) == json.dumps(recorded), place
+
+
+def test_the_first_format_is_kept():
+    assert FOLDER / "1" / "dump.sql" in DUMPS
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.parent.name)
+def test_a_stored_format_opens_and_its_runs_finish(dump, tmp_path, own_servers):
+    expected = json.loads(dump.with_name("expected.json").read_text("utf-8"))
+    postgres_tool("psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", f"--file={dump}", own_servers.postgres_url)
+    with open_rig(tmp_path, own_servers) as fleet:
+        fleet.open("restored")
+        client = fleet.coordinator().client
+        fleet.worker()
+
+        for recorded in expected["unfinished"]:
+            run = client.wait(recorded["id"], PATIENCE_S)
+            assert run.status == "completed", run
+            assert_reads_as(run.output, recorded["output"], "run.output")
+            assert_reads_as(list(client.events(run))[: len(recorded["events"])], recorded["events"])
+            assert (
+                sorted(note["step"] for note in fleet.notes("began", run=run.id)) == recorded["steps_to_run"]
+            )
+        for recorded in expected["ended"]:
+            assert_reads_as(read_run(client, recorded["run"]["id"]), recorded)
+            assert not fleet.notes("began", run=recorded["run"]["id"])
+        for key, run_id in expected["idempotency_keys"].items():
+            run = client.get(run_id)
+            assert client.submit(run.flow, run.input, idempotency_key=key).id == run_id
+
+        assert len(client.list()) == len(expected["ended"]) + len(expected["unfinished"])
+        assert client.run("pair", "new") == {"wrapped": "new"}
