@@ -4,7 +4,8 @@ import asyncio
 from pathlib import Path
 
 from openrig.core.values import decode_value, encode_value
-from openrig.definitions.agents import Agent
+from openrig.definitions.agents import Agent, read_agent
+from openrig.definitions.places import Place
 from openrig.worker.context import Attempt
 from openrig.worker.execution import Done, Executor
 
@@ -14,13 +15,48 @@ def executor(python, folder=Path(), command=None, **options):
     return Executor(Agent(name="agent", python=python, command=command, **options), folder)
 
 
-def attempt():
-    return Attempt(link=None, run_id="run-1", step="main", agent="agent", task_id="task-1")
+def declared(folder=Path(), **keys):
+    """The executor of an agent that is written as in a rig file."""
+    place = Place({(): ("rig.yaml", 1)}, folder)
+    agent = read_agent("agent", keys, place)
+    place.raise_problems()
+    return Executor(agent, folder)
 
 
-async def run_with(agent, value):
+class RecordingLink:
+    """Keeps what an attempt tells the engine. A test posts a callback's result by setting `posted`."""
+
+    CALLBACK = "http://127.0.0.1/v1/attempts/token-1/result"
+
+    def __init__(self):
+        self.emitted = []
+        self.usage = []
+        self.posted = None
+
+    def emit(self, text):
+        self.emitted.append(text)
+
+    def retract(self):
+        self.emitted.clear()
+
+    def record_usage(self, tokens, cost):
+        self.usage.append((tokens, cost))
+
+    async def delegate(self, send):
+        if result := await send(self.CALLBACK):
+            return result
+        await until(lambda: self.posted)
+        return self.posted
+
+
+def attempt(**facts):
+    usual = {"link": RecordingLink(), "run_id": "run-1", "step": "main", "task_id": "task-1"}
+    return Attempt(agent="agent", **usual | facts)
+
+
+async def run_with(agent, value=None, **facts):
     """The output, or the failure."""
-    outcome = await agent.execute(encode_value(value), attempt())
+    outcome = await agent.execute(encode_value(value), attempt(**facts))
     return decode_value(outcome.output) if isinstance(outcome, Done) else outcome
 
 

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cache, cached_property
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 from urllib.parse import quote
@@ -31,6 +31,9 @@ _MOST_REDIRECTS = 5
 _LONGEST_RETRY_AFTER_S = 86_400
 _ERROR_BYTES = 64 * 1024
 _EXCERPT_CHARACTERS = 500
+
+# Loading the trusted certificates blocks the event loop for some 50 ms, so agents share them.
+_tls_context = cache(httpx2.create_ssl_context)
 
 
 def render_url(template: str, scope: Mapping[str, Any]) -> str:
@@ -72,6 +75,7 @@ class Service:
     @cached_property
     def _client(self) -> httpx2.AsyncClient:
         return httpx2.AsyncClient(
+            verify=_tls_context(),
             # The attempt's own timeout bounds the wait for a reply, and its slot the number of connections.
             timeout=httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S),
             limits=httpx2.Limits(max_connections=None, keepalive_expiry=_KEEP_ALIVE_S),
