@@ -1,10 +1,9 @@
 import asyncio
-import os
 import shutil
-import subprocess
 
 import pytest
 from executing import run_with
+from repository import Repository
 
 from openrig.core.errors import SetupError
 from openrig.definitions.loader import load
@@ -14,29 +13,6 @@ from openrig.worker.execution import Executor
 # In pieces, so that a scan of this repository finds nothing.
 TOKEN = "ghp_" + "a1B2" * 9
 PASSWORD = "s3cr3t" + "Horse9"
-
-
-class Repository:
-    def __init__(self, path):
-        self.path = path
-        path.mkdir()
-        self.git("init", "--initial-branch=main")
-
-    def git(self, *args):
-        identity = ["-c", "user.name=测试", "-c", "user.email=test@example.com"]
-        env = {"PATH": os.environ["PATH"], "GIT_CONFIG_NOSYSTEM": "1"}
-        done = subprocess.run(
-            ["git", *identity, *args], cwd=self.path, env=env, check=True, capture_output=True
-        )
-        return done.stdout.decode().strip()
-
-    def commit(self, message, files=None):
-        for name, content in (files or {}).items():
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        if files:
-            self.git("add", ".")
-        self.git("commit", "--allow-empty", "--allow-empty-message", "-m", message)
 
 
 @pytest.fixture

@@ -3,27 +3,22 @@
 import os
 import shlex
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 from openrig.cli.terminal import say, write_text
 from openrig.core.errors import SetupError
-
-# `openrig.demo` imports a file of the starter, whose folder must stay as it was installed.
-_was_off, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-from openrig.demo import STARTER, check_repository  # noqa: E402
-
-sys.dont_write_bytecode = _was_off
+from openrig.demo import STARTER, check_model, check_repository
 
 FLOW = "release-notes"
 
 
 def demo(repo: Path, model: str | None) -> None:
     if model is not None:
-        raise SetupError("--model is not supported yet. Leave it out.")
+        check_model(model)
     check_repository(repo)
-    repo = repo.resolve()
+    request = {"repo": str(repo.resolve())} | ({} if model is None else {"model": model})
+    rig_file = "rig.yaml" if model is None else "with-model.yaml"
 
     from openrig.cli.connection import connect
     from openrig.cli.interrupts import Interrupts, run_async
@@ -36,11 +31,11 @@ def demo(repo: Path, model: str | None) -> None:
         # A copy, because Python writes __pycache__ beside the agents that it imports.
         folder = Path(scratch)
         _copy_starter(folder)
-        project = Project(folder / "rig.yaml", Settings(data_dir=folder / ".openrig"))
+        project = Project(folder / rig_file, Settings(data_dir=folder / ".openrig"))
 
         async def command(interrupts: Interrupts) -> None:
             async with connect(project, flow=FLOW, workers=True) as api:
-                submitting = api.submit(FLOW, {"repo": str(repo)}, None)
+                submitting = api.submit(FLOW, request, None)
                 await run_to_end(
                     api, interrupts, submitting, lambda notes: write_text(notes.rstrip()), throwaway=True
                 )

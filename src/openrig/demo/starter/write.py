@@ -24,12 +24,13 @@ SECTIONS = {
 SHOWN = 10
 
 
-def write(changes: Data, review: Data, security: Data) -> str:
+def write(changes: Data, review: Data, security: Data, story: Data | None = None) -> str:
     """Write release notes in Markdown."""
     blocks = [
         f"# Release notes: {text(changes['project'])} {text(changes['tag'])}".strip(),
         summary(changes),
         warning(changes, review, security),
+        *(story_sections(story) if story else []),
         *commit_sections(changes["commits"]),
         "## Security scan",
         findings(security),
@@ -73,6 +74,20 @@ def warning(changes: Data, review: Data, security: Data) -> str:
     }
     found = [count(number, name) for name, number in urgent.items() if number]
     return f"> **Check before releasing:** {', '.join(found)}." if found else ""
+
+
+def story_sections(story: Data) -> list[str]:
+    """What a model wrote. It has read the commits, so its words are trusted no more than theirs."""
+    highlights = [f"**{text(one['title'])}:** {text(one['text'])}" for one in story["highlights"]]
+    return [
+        "## Overview",
+        text(story["overview"]),
+        "## Highlights",
+        bullets(highlights, SHOWN),
+        "## Upgrading",
+        text(story["upgrading"]),
+        f"*The three sections above were written by the model {text(story['model'])}.*",
+    ]
 
 
 def commit_sections(commits: list[Data]) -> list[str]:
