@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, field
 
 from openrig.background import Signal
-from openrig.bus.envelopes import INLINE_BYTES
+from openrig.bus.envelopes import INLINE_BYTES, transfer_s
 from openrig.bus.server import EpochChangedError
 from openrig.bus.work import Work
 from openrig.core.messages import AnyReport, Reply, Save, Succeeded
@@ -41,7 +41,8 @@ class Outbox:
         self._large = _Lane(1)
 
     def put(self, report: AnyReport) -> None:
-        letter = _Letter(report, self._patience_s)
+        # A large value is slow to commit, and a second copy would slow it further.
+        letter = _Letter(report, self._patience_s + transfer_s(_size_of(report)))
         self._letters.setdefault(report.token, {})[report.seq] = letter
         self._queue(letter)
 
@@ -74,15 +75,7 @@ class Outbox:
         await self._send(self._large)
 
     def _lane_of(self, letter: _Letter) -> _Lane:
-        report = letter.report
-        value = (
-            report.output
-            if isinstance(report, Succeeded)
-            else report.value
-            if isinstance(report, Save)
-            else b""
-        )
-        return self._large if len(value) > INLINE_BYTES - 2048 else self._small
+        return self._large if _size_of(letter.report) > INLINE_BYTES - 2048 else self._small
 
     def _queue(self, letter: _Letter) -> None:
         lane = self._lane_of(letter)
@@ -106,3 +99,9 @@ class Outbox:
             for letter in letters:
                 lane.unsent.pop(letter, None)
                 letter.resend_at = now + letter.patience_s
+
+
+def _size_of(report: AnyReport) -> int:
+    if isinstance(report, Succeeded):
+        return len(report.output)
+    return len(report.value) if isinstance(report, Save) else 0
