@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextvars import ContextVar
+from functools import cache
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
 # A shorter value is hidden only as a word of its own: "1" or "en" would otherwise shred every message.
@@ -22,8 +23,6 @@ class Environment(Mapping[str, str]):
     def __init__(self) -> None:
         self._read: set[str] = set()
         self._labels: dict[str, str] = {}
-        # Group N of the pattern matches the text that has label N.
-        self._matcher: tuple[re.Pattern[str], list[str]] | None = None
         # How many characters a stream must hold back so that no value is cut in two.
         self.longest = 0
 
@@ -49,21 +48,19 @@ class Environment(Mapping[str, str]):
         """Redact this too: for what is derived from a value."""
         if (text := text.strip()) and text not in self._labels:
             self._labels[text] = label
-            self._matcher = None
             self.longest = max(self.longest, sum(max(map(len, _spellings(one))) for one in text))
 
     def redact(self, text: str) -> str:
         """Replace each value that was read by its name. Do it before shortening a text, not after."""
         if not self._labels:
             return text
-        if self._matcher is None:
-            # The labels match too, and stand for themselves, so that redacting twice changes nothing.
-            known = self._labels | {label: label for label in self._labels.values()}
-            ordered = sorted(known, key=len, reverse=True)
-            pattern = re.compile("|".join(f"({_pattern(one)})" for one in ordered))
-            self._matcher = pattern, ["", *(known[one] for one in ordered)]
-        pattern, labels = self._matcher
-        text = pattern.sub(lambda found: labels[found.lastindex or 0], text)
+        # The labels match too, and stand for themselves, so that redacting twice changes nothing.
+        known = self._labels | {label: label for label in self._labels.values()}
+        # The patterns are slow, and most text holds no value at all.
+        lowered = text.lower()
+        if likely := sorted((one for one in known if _core(one) in lowered), key=len, reverse=True):
+            pattern = "|".join(f"({_pattern(one)})" for one in likely)
+            text = re.sub(pattern, lambda found: known[likely[(found.lastindex or 0) - 1]], text)
         return self._redact_halves(text) if _GAP in text else text
 
     def excerpt(self, text: str, size: int) -> str:
@@ -90,6 +87,13 @@ def _spellings(text: str) -> set[str]:
     return forms | {json.dumps(text, ensure_ascii=escape)[1:-1] for escape in (True, False)}
 
 
+@cache
+def _core(text: str) -> str:
+    """The longest part that is the same in every spelling, in lower case."""
+    return max(re.split("[^A-Za-z0-9]+", text), key=len).lower()
+
+
+@cache
 def _pattern(text: str) -> str:
     """Character by character, since no two libraries agree on which characters to escape."""
 
@@ -117,8 +121,9 @@ def _url_parts(value: str) -> list[str]:
         return []
     pieces = [url.username or "", url.path, url.query, *url.path.split("/")]
     pieces += [pair.rpartition("=")[2] or pair for pair in url.query.split("&")]
-    parts = [url.netloc.rpartition("@")[2], url.hostname, url.password or ""]
-    parts += [piece for piece in pieces if len(piece) >= _DISTINCT]
+    pieces += [url.netloc.rpartition("@")[2], url.hostname]
+    # A short part, such as the host "agent" or the path "/v1", is more often a word of the message.
+    parts = [url.password or "", *(piece for piece in pieces if len(piece) >= _DISTINCT)]
     return [*parts, *(unquote(part, errors="surrogateescape") for part in parts)]
 
 
