@@ -96,6 +96,7 @@ async def test_a_regeneration_shows_the_model_its_reply_and_the_error(server, li
     )
     assert await run_with(agent, link=link) == {"count": 5}
     assert link.usage == [(15, 0)] * 3
+    assert link.emitted == ['```json\n{"count": 5}\n```']
     assert await run_with(agent) == {"count": 6}
     first, second, third, unrelated = (one.json["messages"] for one in server.requests)
     assert first == second[:2] == third[:2] == unrelated

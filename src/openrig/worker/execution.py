@@ -71,7 +71,9 @@ class Executor:
         try:
             if self._input_schema and (problem := self._input_schema.problem(decode_value(data))):
                 raise bad_input(self.info.name, problem)
-            for _ in range(1 + self._repairs):
+            for repair in range(1 + self._repairs):
+                if repair:
+                    attempt.link.retract()
                 try:
                     return await self._call(data, attempt)
                 except BadOutputError as error:
