@@ -1,0 +1,64 @@
+"""Values as the parts of A2A messages. A data part holds every number as a double, and keeps no key order."""
+
+from collections.abc import Callable, Iterable
+from itertools import groupby
+from typing import Any
+
+from a2a.helpers import new_data_part
+from a2a.types import Part
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Value
+
+from openrig.core.values import encode_value
+
+_JSON = "application/json"
+_EXACT_UP_TO = 2**53
+# Protobuf reads 100 messages deep, and one level of JSON takes up to three.
+_DEEPEST = 24
+
+
+def to_part(value: Any) -> Part:
+    if isinstance(value, str) and value:  # Agents refuse an empty text part.
+        return Part(text=value)
+    if _fits(value, 0):
+        return new_data_part(value, _JSON)
+    return Part(text=encode_value(value).decode(), media_type=_JSON)
+
+
+def from_parts(parts: Iterable[Part], parse: Callable[[str], Any]) -> list[Any]:
+    """A value for each part. Text in pieces is one value, and `parse` reads it if it is marked as JSON."""
+    values = []
+    for kind, run in groupby(parts, lambda part: part.WhichOneof("content")):
+        pieces = list(run)
+        if kind == "text":
+            text = "".join(piece.text for piece in pieces)
+            values.append(parse(text) if pieces[0].media_type.startswith(_JSON) else text)
+        elif kind == "data":
+            values += [_plain(piece.data) for piece in pieces]
+        else:
+            values += [MessageToDict(piece, preserving_proto_field_name=True) for piece in pieces]
+    return values
+
+
+def _fits(value: Any, depth: int) -> bool:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return depth < _DEEPEST and all(_fits(item, depth + 1) for item in items)
+    return not isinstance(value, int) or abs(value) <= _EXACT_UP_TO
+
+
+def _plain(value: Value) -> Any:
+    match value.WhichOneof("kind"):
+        case "struct_value":
+            fields = value.struct_value.fields
+            return {key: _plain(fields[key]) for key in sorted(fields)}
+        case "list_value":
+            return [_plain(item) for item in value.list_value.values]
+        case "number_value":
+            number = value.number_value
+            return int(number) if number.is_integer() and abs(number) <= _EXACT_UP_TO else number
+        case "string_value":
+            return value.string_value
+        case "bool_value":
+            return value.bool_value
+    return None

@@ -1,0 +1,246 @@
+import asyncio
+import json
+import logging
+from pathlib import Path
+
+import pytest
+from a2a.helpers import new_data_part, new_task_from_user_message, new_text_message
+from a2a.server.agent_execution import AgentExecutor
+from a2a.server.request_handlers import DefaultRequestHandler
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
+from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
+from a2a.types import AgentCard, AgentInterface, Part
+from asgi_server import FAULTS, SECRET, Front, assert_fails_as, silent
+from executing import until
+from memory_link import MemoryLink
+from starlette.applications import Starlette
+from starlette.responses import Response
+
+from openrig.definitions.agents import Agent
+from openrig.worker.execution import Executor
+from openrig.worker.stops import ABANDONED
+
+HEADERS = {"Authorization": "Bearer ${{ env.TOKEN }}"}
+
+
+class Remote(AgentExecutor):
+    """Does what its `script` says. By default it gives back the parts that it got."""
+
+    def __init__(self):
+        self.front = Front()
+        self.card = AgentCard(name="remote")
+        self.offer("JSONRPC")
+        self.messages, self.cancelled = [], []
+        self.gate = asyncio.Event()
+        self.script = self.echo
+
+    def offer(self, binding, version="1.0", url=None):
+        self.card.ClearField("supported_interfaces")
+        interface = AgentInterface(
+            url=url or self.front.url, protocol_binding=binding, protocol_version=version
+        )
+        self.card.supported_interfaces.append(interface)
+
+    def agent(self, headers=None, url=None, **options):
+        settings = {"url": url or self.front.url, "headers": headers or {}}
+        return Executor(Agent(name="agent", a2a=settings, **options), Path())
+
+    async def execute(self, context, event_queue):
+        self.messages.append(context.message)
+        if self.script is None:
+            return await event_queue.enqueue_event(new_text_message("at once"))
+        if not context.current_task:
+            await event_queue.enqueue_event(new_task_from_user_message(context.message))
+        return await self.script(TaskUpdater(event_queue, context.task_id, context.context_id))
+
+    async def cancel(self, context, event_queue):
+        self.cancelled.append(context.task_id)
+        await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
+
+    async def echo(self, task):
+        await task.add_artifact(list(self.messages[-1].parts))
+        await task.complete()
+
+    async def slow_echo(self, task):
+        await task.start_work(new_text_message("thinking"))
+        await self.gate.wait()
+        await self.echo(task)
+
+
+@pytest.fixture
+async def remote(monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET)
+    remote = Remote()
+    handler = DefaultRequestHandler(remote, InMemoryTaskStore(), remote.card)
+    routes = create_agent_card_routes(remote.card) + create_jsonrpc_routes(handler, "/", None, True)
+    async with remote.front.serving(Starlette(routes=routes + create_rest_routes(handler))):
+        yield remote
+        remote.gate.set()
+
+
+async def under_way(remote, link, agent):
+    remote.script = remote.slow_echo
+    link.text = ""
+    running = asyncio.create_task(link.run(agent, "hello"))
+    await until(lambda: link.text == "thinking\n")
+    return running
+
+
+@pytest.mark.parametrize("interface", [("JSONRPC", "1.0"), ("HTTP+JSON", "1.0"), ("JSONRPC", "0.3")])
+async def test_data_goes_there_and_back_with_its_integers_and_its_headers(remote, interface):
+    remote.offer(*interface)
+    value = {"a": [3, -(2**53), 0.5, None, True], "b": "中文\0 ${{ env.HOME }}"}
+    assert repr(await MemoryLink().run(remote.agent(HEADERS), value)) == repr(value)
+    assert remote.messages[0].parts[0].HasField("data")
+    assert {headers["Authorization"] for headers, _ in remote.front.requests} == {f"Bearer {SECRET}"}
+
+
+@pytest.mark.parametrize(
+    "value", ["plain text", "", None, [], {"id": 2**53 + 1}, json.loads("[" * 100 + "]" * 100)]
+)
+async def test_text_and_what_a_data_part_cannot_hold_come_back_exactly(remote, value):
+    assert repr(await MemoryLink().run(remote.agent(), value)) == repr(value)
+
+
+async def test_the_deepest_value_sent_as_data_gets_through(remote):
+    value = json.loads('{"a":' * 24 + "1" + "}" * 24)
+    assert await MemoryLink().run(remote.agent(), value) == value
+    assert remote.messages[0].parts[0].HasField("data")
+
+
+async def test_the_output_is_the_artifacts_else_the_agents_last_words(remote):
+    async def several(task):
+        await task.add_artifact([Part(text="in ")], "text")
+        await task.add_artifact([Part(text="pieces")], "text", append=True)
+        await task.add_artifact([new_data_part({"n": 1}), Part(raw=b"\xff", filename="a.bin")])
+        await task.complete(new_text_message("done"))
+
+    for remote.script, output in [
+        (several, ["in pieces", {"n": 1}, {"raw": "/w==", "filename": "a.bin"}]),
+        (lambda task: task.complete(new_text_message("done")), "done"),
+        (lambda task: task.complete(), None),
+        (None, "at once"),
+    ]:
+        assert await MemoryLink().run(remote.agent(), "go") == output
+
+
+async def test_a_later_attempt_follows_the_same_remote_task_after_a_shutdown(remote):
+    link = MemoryLink()
+    running = await under_way(remote, link, remote.agent())
+    link.stop()
+    assert await running == "stopped"
+    remote.gate.set()
+    assert await link.run(remote.agent(), "hello") == "hello"
+    assert (len(remote.messages), remote.cancelled) == (1, [])
+
+
+async def test_an_abandoned_attempt_cancels_its_remote_task_and_a_retry_starts_another(remote):
+    link = MemoryLink()
+    running = await under_way(remote, link, remote.agent())
+    link.stop(ABANDONED)
+    assert await running == "stopped"
+    await until(lambda: remote.cancelled)
+    remote.gate.set()
+    assert await link.run(remote.agent(), "hello") == "hello"
+    assert len({message.message_id for message in remote.messages}) == 2
+
+
+async def test_a_message_repeated_after_a_crash_keeps_its_id(remote):
+    link = MemoryLink()
+    link.writes_left = 0
+    assert [await link.run(remote.agent(), "hello") for _ in range(2)] == ["stopped", "hello"]
+    first, second = remote.messages
+    assert first.message_id == second.message_id
+
+
+@pytest.mark.parametrize("binding", ["JSONRPC", "HTTP+JSON"])
+async def test_a_task_that_the_agent_has_forgotten_is_sent_again(remote, binding):
+    remote.offer(binding)
+    link = MemoryLink()
+    link.notes["a2a:task"] = b"from-before-its-restart"
+    assert await link.run(remote.agent(), "hello") == "hello"
+
+
+async def test_a_lost_poll_costs_no_attempt_and_an_outage_no_second_task(remote):
+    link, front = MemoryLink(), remote.front
+    running = await under_way(remote, link, remote.agent())
+    front.trigger, front.fault, polls = b"GetTask", Response(status_code=503), front.count(b"GetTask")
+    assert "503" in (await running).message
+    assert front.count(b"GetTask") == polls + 4
+    front.fault = None
+    remote.gate.set()
+    assert await link.run(remote.agent(), "hello") == "hello"
+    assert len(remote.messages) == 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "code", "permanent"),
+    [
+        ("failed", "a2a_failed", False),
+        ("cancel", "a2a_failed", False),
+        ("reject", "a2a_rejected", True),
+        ("requires_auth", "a2a_rejected", True),
+    ],
+)
+async def test_a_bad_ending_is_named_and_a_retry_starts_afresh(remote, ending, code, permanent):
+    link = MemoryLink()
+    remote.script = lambda task: getattr(task, ending)(new_text_message(f"bad key {SECRET}"))
+    failed = await link.run(remote.agent(HEADERS), "hello")
+    assert (failed.code, failed.permanent) == (code, permanent)
+    assert failed.message.endswith("bad key [env.TOKEN]")
+    remote.script = remote.echo
+    assert await link.run(remote.agent(), "hello") == "hello"
+
+
+async def test_each_question_waits_for_a_signal_and_is_answered_once(remote):
+    async def ask(task):
+        await asyncio.sleep(0.1)  # Its last question is still on show.
+        if len(remote.messages) == 3:
+            return await remote.echo(task)
+        return await task.requires_input(new_text_message(f"question {len(remote.messages)}"))
+
+    remote.script, link = ask, MemoryLink()
+    for answer in ("first", {"second": 2}):
+        assert await link.run(remote.agent(), "go") == "stopped"
+        link.signals.append(answer)
+    assert await link.run(remote.agent(), "go") == {"second": 2}
+    assert list(link.requests.values()) == ["question 1", "question 2"]
+    assert [message.parts[0].text for message in remote.messages] == ["go", "first", ""]
+    assert len({message.task_id for message in remote.messages}) == 1
+
+
+async def test_a_refused_output_is_asked_for_again_with_the_reason(remote):
+    replies = iter(["no JSON", '{"n": "1"}', '{"n": 18446744073709551617}'])
+    remote.script, link = lambda task: task.complete(new_text_message(next(replies))), MemoryLink()
+    agent = remote.agent(output_schema={"type": "object", "properties": {"n": {"type": "integer"}}})
+    assert await link.run(agent, "go") == {"n": 2**64 + 1}
+    assert "at n:" in remote.messages[2].parts[1].text
+    assert await link.run(agent, "go", feedback="of an earlier attempt") == {"n": 2**64 + 1}
+    assert len(remote.messages) == 3
+
+
+@pytest.mark.parametrize("trigger", [b"", b"SendMessage"], ids=["card", "message"])
+@pytest.mark.parametrize("fault", FAULTS)
+async def test_a_fault_of_the_server_is_named_and_shows_no_secret(remote, caplog, fault, trigger):
+    caplog.set_level(logging.DEBUG)
+    remote.front.trigger, remote.front.fault = trigger, FAULTS[fault][0]
+    agent = remote.agent(HEADERS, remote.front.url + "?key=${{ env.TOKEN }}")
+    assert_fails_as(await MemoryLink().run(agent, "hello"), fault, "a2a_error", caplog)
+
+
+async def test_an_agent_that_never_answers_can_be_stopped(remote):
+    link, front = MemoryLink(), remote.front
+    running = await under_way(remote, link, remote.agent())
+    front.trigger, front.fault = b"Task", silent
+    link.stop(ABANDONED)
+    assert await running == "stopped"
+
+
+async def test_credentials_are_not_sent_to_another_address_that_a_card_names(remote):
+    async with Front().serving(remote.front.app) as other:
+        remote.offer("JSONRPC", url=other.url)
+        failed = await MemoryLink().run(remote.agent(HEADERS), "hello")
+        assert (failed.permanent, other.requests) == (True, [])
+        assert "another host or port" in failed.message
+        assert await MemoryLink().run(remote.agent(), "hello") == "hello"
+        assert other.count(b"SendMessage") == 1

@@ -1,0 +1,156 @@
+import asyncio
+import logging
+import os
+from pathlib import Path
+
+import mcp_tools
+import psutil
+import pytest
+import uvloop
+from asgi_server import FAULTS, SECRET, Front, assert_fails_as, silent
+from executing import until
+from memory_link import MemoryLink
+from starlette.responses import Response
+
+from openrig.definitions.agents import Agent
+from openrig.worker.execution import Executor
+
+SERVER = ["python", mcp_tools.__file__]
+VALUE = {"z": "a\0b 中文 ${{ env.HOME }}\n" * 60_000, "a": [2**64 + 1, 3, 1.0, None]}
+
+
+@pytest.fixture(autouse=True)
+def token(monkeypatch):
+    monkeypatch.setenv("TOKEN", SECRET)
+
+
+@pytest.fixture
+async def front():
+    async with Front().serving(mcp_tools.build().streamable_http_app()) as front:
+        yield front
+
+
+def over_http(front, tool, **options):
+    url, headers = front.url + "/mcp?key=${{ env.TOKEN }}", {"Authorization": "Bearer ${{ env.TOKEN }}"}
+    return Executor(
+        Agent(name="agent", mcp={"url": url, "tool": tool, "headers": headers}, **options), Path()
+    )
+
+
+def on_stdio(tool, command=SERVER, folder=Path()):
+    settings = {"command": command, "tool": tool, "env": {"KEY": "${{ env.TOKEN }}"}}
+    return Executor(Agent(name="agent", mcp=settings), folder)
+
+
+def have_ended(pids):
+    def alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return not any(alive(int(pid)) for pid in pids.read_text().split())
+
+
+@pytest.mark.parametrize("handshake", [False, True])
+async def test_structured_content_comes_back_unchanged_over_http(front, handshake):
+    if handshake:  # As a server of an earlier version of the protocol does.
+        front.trigger, front.fault = b"server/discover", Response(status_code=400)
+    output = await MemoryLink().run(over_http(front, "echo"), {"value": VALUE})
+    assert repr(output) == repr({"value": VALUE})
+    assert front.count(b'"initialize"') == handshake
+    assert {headers["Authorization"] for headers, _ in front.requests} == {f"Bearer {SECRET}"}
+
+
+def test_structured_content_comes_back_unchanged_on_stdio_and_a_banner_goes_to_the_log(capsys):
+    output = uvloop.run(MemoryLink().run(on_stdio("echo"), {"value": VALUE}))
+    assert repr(output) == repr({"value": VALUE})
+    assert "[agent] A banner that is no JSON" in capsys.readouterr().err
+
+
+async def test_without_structured_content_the_output_is_the_text_or_else_the_blocks(front):
+    assert await MemoryLink().run(over_http(front, "greet"), {"name": "世界"}) == "Hello\n世界"
+    assert await MemoryLink().run(over_http(front, "draw"), None) == [
+        {"type": "text", "text": "A dot"},
+        {"type": "image", "data": "/w==", "mimeType": "image/png"},
+    ]
+
+
+async def test_a_tool_gets_the_idempotency_key_and_the_reason_for_a_repeat(front):
+    agent = over_http(front, "facts", output_schema={"properties": {"feedback": {"type": "string"}}})
+    output = await MemoryLink().run(agent, {})
+    assert output["key"] == "task-1"
+    assert output["feedback"].startswith("at feedback:")
+
+
+@pytest.mark.parametrize(
+    ("tool", "value", "code", "permanent", "words"),
+    [
+        ("refuse", {"reason": f"bad key {SECRET}"}, "tool_error", False, "bad key [env.TOKEN]"),
+        ("gret", {}, "unknown_tool", True, 'has no tool "gret". Did you mean "greet"?'),
+        ("greet", {"nam": "x"}, "invalid_input", True, '"name" is a required property'),
+        ("greet", "text", "invalid_input", True, "takes an object"),
+    ],
+)
+async def test_a_call_that_fails_says_why(front, tool, value, code, permanent, words):
+    failed = await MemoryLink().run(over_http(front, tool), value)
+    assert (failed.code, failed.permanent) == (code, permanent)
+    assert words in failed.message
+
+
+@pytest.mark.parametrize("trigger", [b"", b"tools/call"], ids=["connecting", "calling"])
+@pytest.mark.parametrize("fault", FAULTS)
+async def test_a_fault_of_the_server_is_named_shows_no_secret_and_passes(front, caplog, fault, trigger):
+    caplog.set_level(logging.DEBUG)
+    front.trigger, front.fault = trigger, FAULTS[fault][0]
+    agent = over_http(front, "greet")
+    assert_fails_as(await MemoryLink().run(agent, {"name": "x"}), fault, "mcp_error", caplog)
+    front.fault = None
+    assert await MemoryLink().run(agent, {"name": "x"}) == "Hello\nx"
+
+
+async def test_a_call_that_hangs_holds_up_no_other_and_can_be_stopped(front):
+    front.trigger, front.fault = b"slow one", silent
+    agent, link = over_http(front, "greet"), MemoryLink()
+    hanging = asyncio.create_task(link.run(agent, {"name": "slow one"}))
+    await until(lambda: front.count(b"slow one"))
+    assert await MemoryLink().run(agent, {"name": "x"}) == "Hello\nx"
+    link.stop()
+    assert await hanging == "stopped"
+
+
+async def test_a_server_that_dies_or_hangs_fails_alone_and_leaves_no_process(tmp_path, capsys):
+    agent, link = on_stdio("act", folder=tmp_path), MemoryLink()
+    hung, fine = tmp_path / "hung", tmp_path / "fine"
+    hanging = asyncio.create_task(link.run(agent, {"how": "hang", "pids": "hung"}))
+    died, output = await asyncio.gather(
+        MemoryLink().run(agent, {"how": "die"}), MemoryLink().run(agent, {"how": "end", "pids": "fine"})
+    )
+    assert (died.code, died.permanent) == ("mcp_error", False)
+    assert "exited with code 3" in died.message
+    assert died.message.endswith("lost [env.TOKEN]")
+    assert SECRET not in capsys.readouterr().err
+    # The worker's session is what gets ended when the worker is killed.
+    assert output == {"session": os.getsid(0), "folder": str(tmp_path)}
+    assert have_ended(fine)
+
+    await until(lambda: hung.exists() and hung.read_text().endswith("\n"))
+    assert not have_ended(hung)
+    link.stop()
+    assert await hanging == "stopped"
+    assert have_ended(hung)
+
+
+@pytest.mark.parametrize(
+    ("command", "code", "permanent", "words"),
+    [
+        (["./no-such-server"], "command_not_started", True, "Install it on the worker"),
+        (["true"], "mcp_error", False, "exited with code 0 before it answered"),
+        (["sh", "-c", """echo '{"jsonrpc": oops'; sleep 120"""], "mcp_error", False, "not valid JSON-RPC"),
+        (["sh", "-c", "head -c 60000000 /dev/zero; sleep 120"], "value_too_large", True, "16 MiB"),
+    ],
+)
+async def test_a_program_that_is_no_working_server_fails_and_says_why(command, code, permanent, words):
+    failed = await MemoryLink().run(on_stdio("echo", command), {"value": 1})
+    assert (failed.code, failed.permanent) == (code, permanent)
+    assert words in failed.message
