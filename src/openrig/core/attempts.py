@@ -79,7 +79,7 @@ def hear(state: RunState, task: Task, report: AnyReport, worker: str | None) -> 
         _start(state, task, worker, report.elapsed_ms)
     match report:
         case Succeeded():
-            _complete(state, task, report.output)
+            _complete(state, task, report)
         case Failed():
             task.feedback = report.feedback
             error = Failure(report.code, report.message)
@@ -156,12 +156,12 @@ def _end_attempt(state: RunState, task: Task, error: Failure | None) -> None:
     task.attempt.error = error
 
 
-def _complete(state: RunState, task: Task, output: bytes) -> None:
+def _complete(state: RunState, task: Task, report: Succeeded) -> None:
     _end_attempt(state, task, None)
     task.error = None
     state.move_task(task, TaskStatus.COMPLETED)
-    state.record("task_completed", step=task.step, attempt=task.attempt.number)
-    task.output = state.keep(output)
+    state.record("task_completed", step=task.step, attempt=task.attempt.number, elapsed_ms=report.elapsed_ms)
+    task.output = state.keep(report.output)
 
 
 def _count_failure(
