@@ -8,7 +8,7 @@ from statistics import median
 from msgspec import Struct, field
 
 from openrig.drill.causes import Causes
-from openrig.drill.evidence import Evidence, Execution, Kind, ShownRun, ShownStep
+from openrig.drill.evidence import UNREAD, Evidence, Execution, Kind, ShownRun, ShownStep
 
 
 class Violations(Struct):
@@ -63,7 +63,10 @@ class _Audit:
         evidence = self._evidence
         self._found.incomplete += evidence.mishaps
         for run in evidence.runs:
-            self._judge_run(run)
+            if run.status != UNREAD:
+                self._judge_run(run)
+        if unread := sum(run.status == UNREAD for run in evidence.runs):
+            self._found.incomplete.append(f"{unread} of the runs could not be read back.")
         # After a mishap, a batch may be stored whose acknowledgement the drill did not wait for.
         if not evidence.mishaps:
             for stray in sorted(self._by_run.keys() - {run.id for run in evidence.runs}):

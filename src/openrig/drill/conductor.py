@@ -33,6 +33,8 @@ async def conduct(rounds: Sequence[Round], on_fault: Callable[[Fault], None]) ->
                 for one in rounds:
                     await _play(one, stage, traffic, injector)
             with _noting(mishaps):
+                if mishaps:
+                    await stage.repair()
                 await traffic.read_back()
                 stage.check()
         return Evidence(

@@ -5,6 +5,9 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+# The status of a run that the drill could not read back.
+UNREAD = "unread"
+
 
 class Kind(StrEnum):
     """A pause is well under a lease, and a freeze well over."""

@@ -1,7 +1,7 @@
 """All that a seed decides: the runs, the faults, their order and their lengths."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from random import Random
 
 from openrig.core.errors import RefusedError
@@ -15,6 +15,10 @@ _DEFAULT_RUNS = 1_000
 _LEAST_RUNS_PER_FAULT = 10
 _MOST_RUNS, _MOST_FAULTS = 100_000, 1_000
 _SHARE_OF_PAIRS = 0.5
+# In leases.
+_LONGEST_PAUSE = 0.45
+# Redis is rebuilt while a live worker has yet to say what it holds. Chance alone seldom brings that about.
+_LATE_WITNESS = (Kind.PAUSE_WORKER, Kind.EMPTY_REDIS)
 
 
 @dataclass(frozen=True)
@@ -70,27 +74,35 @@ def plan(runs: int, faults: int, seed: int) -> list[Round]:
 
 
 def _groups(rng: Random, faults: int) -> list[list[Blow]]:
+    """Every kind comes once before any comes again."""
     groups: list[list[Blow]] = []
-    for _, kind in zip(range(faults), _dealt(rng), strict=False):
-        blow = Blow(kind, rng.uniform(0.1, 0.6), LEASE_S * _leases(rng, kind), rng.randrange(2**16))
-        last = groups[-1] if groups else []
-        # Never two of a role, so that a coordinator and a worker are always left.
-        if len(last) == 1 and last[0].kind.role != kind.role and rng.random() < _SHARE_OF_PAIRS:
-            last.append(blow)
-        else:
-            groups.append([blow])
+    for deck in range(math.ceil(faults / len(Kind))):
+        dealt = [[_blow(rng, kind)] for kind in Kind if deck % 2 or kind not in _LATE_WITNESS]
+        if not deck % 2:
+            pause, emptying = (_blow(rng, kind) for kind in _LATE_WITNESS)
+            dealt.append([replace(pause, lasts_s=_LONGEST_PAUSE * LEASE_S), replace(emptying, after_s=0.02)])
+        for group in rng.sample(dealt, len(dealt)):
+            last = groups[-1] if groups else []
+            # Never two of a role, so that a coordinator and a worker are always left.
+            fits = len(last) == len(group) == 1 and last[0].kind.role != group[0].kind.role
+            if fits and rng.random() < _SHARE_OF_PAIRS:
+                last += group
+            else:
+                groups.append(group)
+    for _ in range(sum(map(len, groups)) - faults):
+        groups[-1].pop()
+        if not groups[-1]:
+            groups.pop()
     return groups
 
 
-def _dealt(rng: Random) -> Iterator[Kind]:
-    """Every kind comes once before any comes again."""
-    while True:
-        yield from rng.sample(list(Kind), len(Kind))
+def _blow(rng: Random, kind: Kind) -> Blow:
+    return Blow(kind, rng.uniform(0.1, 0.6), LEASE_S * _leases(rng, kind), rng.randrange(2**16))
 
 
 def _leases(rng: Random, kind: Kind) -> float:
     if kind.startswith("pause"):
-        return rng.uniform(0.2, 0.45)
+        return rng.uniform(0.2, _LONGEST_PAUSE)
     if kind.startswith("freeze"):
         return rng.uniform(1.4, 1.8)
     if kind in (Kind.KILL_WORKER, Kind.KILL_CHILD, Kind.EMPTY_REDIS):

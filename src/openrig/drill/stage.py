@@ -16,6 +16,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from redis import RedisError
+
+from openrig.core.errors import SetupError
 from openrig.drill import keeper
 from openrig.drill.journal import WORKER_VARIABLE, Journals
 from openrig.drill.plan import LEASE_S
@@ -76,6 +79,12 @@ class Stage:
             await self._await_ready(service)
             self.services.append(service)
 
+    async def repair(self) -> None:
+        """Bring back whatever a mishap has left down."""
+        await self.in_thread(self.servers.postgres.start)
+        await self.in_thread(self.servers.redis.start)
+        await self.fill()
+
     def check(self) -> None:
         for service in self.services:
             if (status := service.process.poll()) is not None:
@@ -83,7 +92,11 @@ class Stage:
                 raise MishapError(service.obituary(f"ended by itself with status {status}"))
 
     async def in_thread(self, call: Callable[[], object]) -> None:
-        await asyncio.wrap_future(self._threads.submit(call))
+        """For the calls that stop and start a server."""
+        try:
+            await asyncio.wrap_future(self._threads.submit(call))
+        except (SetupError, RedisError) as error:
+            raise MishapError(str(error)) from error
 
     def _launch(self, role: str) -> Service:
         name = f"{role}-{next(self._numbers[role])}"

@@ -12,7 +12,7 @@ import httpx2
 import msgspec
 
 from openrig.client.run import Run
-from openrig.drill.evidence import ShownRun, ShownStep
+from openrig.drill.evidence import UNREAD, ShownRun, ShownStep
 from openrig.drill.journal import marks_in
 from openrig.drill.stage import PATIENCE_S, MishapError, Stage
 from openrig.drill.workload import Job
@@ -45,7 +45,7 @@ class Traffic:
         if len({run_id for run_id in ids if run_id not in self.runs}) != len(jobs):
             raise MishapError("A batch was acknowledged without a run of its own for each submission.")
         for run_id, job in zip(ids, jobs, strict=True):
-            self.runs[run_id] = ShownRun(id=run_id, flow=job.flow, submitted=now, status="unread")
+            self.runs[run_id] = ShownRun(id=run_id, flow=job.flow, submitted=now, status=UNREAD)
         return ids
 
     async def trickle(self, jobs: Sequence[Job]) -> None:

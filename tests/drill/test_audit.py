@@ -1,0 +1,250 @@
+"""Each check of the audit, on evidence that passes and on evidence that differs from it in one fact."""
+
+import msgspec
+import psutil
+import pytest
+
+from openrig.drill.audit import audit
+from openrig.drill.evidence import (
+    UNREAD,
+    Checkpoint,
+    End,
+    Evidence,
+    Execution,
+    Fault,
+    Kind,
+    ShownRun,
+    ShownStep,
+    Stall,
+    Write,
+)
+from openrig.drill.starvation import Sample, stalls_in
+
+DIGEST = 7
+
+
+def execution(mark, step, began, ended, saw=(), **facts):
+    defaults = {"run": "r", "key": step, "attempt": 1, "recovered": False, "worker": "w1", "pid": 11}
+    end = ended and End(mark, ended, DIGEST)
+    seen = dict.fromkeys(saw, DIGEST)
+    return Execution(mark=mark, step=step, began=began, end=end, saw=seen, **defaults | facts)
+
+
+class Story:
+    """Step `work` begins at 10 s on w1, which is killed at 11 s, and again at 14 s on w2."""
+
+    def __init__(self):
+        self.old = execution("old", "work", 10, None, ["in"])
+        self.new = execution("new", "work", 14, 15, ["in"], attempt=2, recovered=True, worker="w2", pid=21)
+        self.last = execution("out", "last", 15.1, 15.2, ["new"], worker="w2", pid=21)
+        steps = {"first": ("in", 1), "work": ("new", 2), "last": ("out", 1)}
+        self.run = ShownRun(
+            id="r",
+            flow="f",
+            submitted=9.7,
+            status="completed",
+            steps={name: ShownStep(attempts, {mark: DIGEST}) for name, (mark, attempts) in steps.items()},
+            output={"out": DIGEST},
+        )
+        self.evidence = Evidence(
+            lease_s=2,
+            needs={"f": {"first": [], "work": ["first"], "last": ["work"]}},
+            runs=[self.run],
+            executions=[execution("in", "first", 9.8, 9.9), self.old, self.new, self.last],
+            faults=[Fault(Kind.KILL_WORKER, "w1", 11, 12)],
+        )
+
+    def passes(self):
+        verdict = audit(self.evidence)
+        assert verdict.passed, verdict.violations
+        return verdict
+
+    def fails(self, check, words):
+        verdict = audit(self.evidence)
+        found = {name: some for name, some in msgspec.structs.asdict(verdict.violations).items() if some}
+        assert not verdict.passed
+        assert list(found) == [check]
+        assert len(found[check]) == 1
+        assert words in found[check][0]
+
+
+@pytest.fixture
+def story():
+    return Story()
+
+
+def test_a_recovery_is_counted_and_timed(story):
+    verdict = story.passes()
+    assert verdict.reruns == {"worker_killed": 1}
+    assert msgspec.structs.astuple(verdict.faults[Kind.KILL_WORKER]) == (1, 3, 3)
+
+
+@pytest.mark.parametrize(("status", "words"), [(None, "is gone"), ("running", "why"), ("failed", "why")])
+def test_a_run_that_did_not_complete_is_lost(story, status, words):
+    story.run.status, story.run.reason = status, "why"
+    story.fails("lost", words)
+
+
+def test_a_completed_run_without_a_result_of_each_step_is_lost(story):
+    story.run.steps["work"].output = {}
+    story.fails("lost", "no result of work")
+
+
+def test_a_submission_that_became_two_runs_counts_twice(story):
+    story.evidence.executions.append(execution("twin", "first", 9.8, 9.9, run="r2"))
+    story.fails("counted_twice", "Run r2")
+
+
+def test_downstream_must_see_the_result_that_the_run_shows(story):
+    story.old.end = End("old", 10.9, DIGEST)
+    story.passes()
+    story.last.saw = {"old": DIGEST}
+    story.fails("counted_twice", "from both")
+
+
+def test_a_superseded_result_must_not_count_even_alone(story):
+    story.old.end = End("old", 10.9, DIGEST)
+    story.last.saw = story.run.steps["work"].output = {"old": DIGEST}
+    story.fails("counted_twice", "had superseded")
+
+
+def test_the_result_must_be_that_of_the_attempt_shown(story):
+    story.run.steps["work"].attempts = 3
+    story.fails("counted_twice", "as that of attempt 3")
+
+
+def test_once_must_give_one_value(story):
+    story.old.writes = [Write("old", 10.1, 10.2, once=("pay", "old"))]
+    story.new.writes = [Write("new", 14.1, 14.2, once=("pay", "old"))]
+    story.passes()
+    story.new.writes[0].once = ("pay", "new")
+    story.fails("counted_twice", 'two values from once "pay"')
+
+
+@pytest.mark.parametrize("what", [{"checkpoint": 1}, {"once": ("pay", "old")}])
+def test_a_superseded_attempt_must_not_write(story, what):
+    story.new.resumed = Checkpoint("old", 1)
+    # An acknowledgement may come late. It is the request that must not.
+    story.old.writes = [Write("old", 10.5, 14.5, **what)]
+    story.passes()
+    story.old.writes[0].asked = 14.4
+    story.fails("counted_twice", "of superseded attempt 1 on w1")
+
+
+@pytest.mark.parametrize(
+    ("resumed", "words"),
+    [(None, "checkpoint 0"), (Checkpoint("old", 1), "checkpoint 1"), (Checkpoint("in", 2), "another step's")],
+)
+def test_a_step_resumes_from_its_last_acknowledged_checkpoint(story, resumed, words):
+    story.old.writes = [Write("old", 10.1, 10.2, checkpoint=2)]
+    story.new.resumed = resumed
+    story.fails("damaged", words)
+
+
+@pytest.mark.parametrize(
+    ("part", "name", "value", "words"),
+    [
+        ("last", "saw", {"new": DIGEST + 1}, "did not return"),
+        ("last", "saw", {}, "other input"),
+        ("last", "saw", {"in": DIGEST}, "other input"),
+        ("new", "key", "another", "idempotency key"),
+        ("run", "output", {"new": DIGEST}, "not that of its last step"),
+    ],
+)
+def test_values_must_arrive_unchanged(story, part, name, value, words):
+    setattr(getattr(story, part), name, value)
+    story.fails("damaged", words)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        (Fault(Kind.KILL_CHILD, "w1", 11, 11.1, pid=11), "process_killed"),
+        (Fault(Kind.FREEZE_WORKER, "w1", 11, 14.5), "worker_frozen"),
+        (Fault(Kind.FREEZE_SUPERVISOR, "w1", 11, 14.5), "worker_frozen"),
+        (Fault(Kind.PAUSE_WORKER, "w1", 11, 13), "worker_frozen"),
+    ],
+)
+def test_what_befell_its_own_worker_explains_a_rerun(story, fault, cause):
+    story.evidence.faults = [fault]
+    assert story.passes().reruns == {cause: 1}
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param(Fault(Kind.KILL_WORKER, "w3", 11, 12), id="another worker"),
+        pytest.param(Fault(Kind.KILL_WORKER, "w1", 14.1, 15), id="killed after the rerun"),
+        pytest.param(Fault(Kind.KILL_CHILD, "w1", 11, 11.1, pid=12), id="another child"),
+        pytest.param(Fault(Kind.KILL_CHILD, "w1", 9.8, 9.9, pid=11), id="an earlier process with its pid"),
+        pytest.param(Fault(Kind.KILL_CHILD, "w1", 14.1, 14.2, pid=11), id="child killed after the rerun"),
+        pytest.param(Fault(Kind.PAUSE_WORKER, "w1", 11, 11.9), id="under a lease"),
+        pytest.param(Fault(Kind.FREEZE_WORKER, "w1", 13.5, 17), id="rerun before the lease was over"),
+        *(Fault(kind, kind.role, 11, 14) for kind in Kind if kind.role != "worker"),
+    ],
+)
+def test_a_fault_nearby_explains_nothing(story, fault):
+    story.evidence.faults = [fault]
+    story.fails("rerun_without_cause", "ran as attempt 1 on w1 and, 4.00 s later, as attempt 2 on w2")
+
+
+def test_a_stall_explains_only_tasks_that_the_worker_could_hold(story):
+    story.evidence.faults = []
+    story.evidence.stalls = [Stall("w1", 11, 13)]
+    assert story.passes().reruns == {"worker_starved": 1}
+    story.evidence.stalls = [Stall("w1", 7, 9.85)]
+    story.fails("rerun_without_cause", "Step work")
+
+
+def test_a_thawed_worker_may_begin_its_task_after_the_successor(story):
+    story.evidence.faults = [Fault(Kind.FREEZE_WORKER, "w1", 9.95, 14.5)]
+    story.old.began = 14.6
+    story.passes()
+
+
+def test_a_result_must_outlive_its_worker_unless_an_outage_held_it_back(story):
+    story.old.end = End("old", 10.1, DIGEST)
+    story.evidence.faults = [Fault(Kind.KILL_WORKER, "w1", 12.5, 13)]
+    story.fails("rerun_without_cause", "Step work")
+    story.evidence.faults.append(Fault(Kind.KILL_REDIS, "redis", 10, 13))
+    story.passes()
+
+
+def test_a_failure_explains_one_retry(story):
+    story.evidence.faults = []
+    story.old.end = End("old", 10.1, None)
+    assert story.passes().reruns == {"failed_on_purpose": 1}
+    again = msgspec.structs.replace(story.old, mark="again", end=End("again", 10.2, None))
+    story.evidence.executions.append(again)
+    story.fails("rerun_without_cause", "Step work")
+
+
+def test_a_fault_that_met_no_work_proves_nothing(story):
+    story.evidence.faults.append(Fault(Kind.EMPTY_REDIS, "redis", 20, 20.1))
+    story.fails("incomplete", "No run was in flight at empty_redis")
+
+
+def test_a_run_that_could_not_be_read_is_neither_lost_nor_passed(story):
+    story.run.status = UNREAD
+    story.fails("incomplete", "could not be read back")
+
+
+def test_a_drill_that_was_cut_short_does_not_pass(story):
+    story.evidence.mishaps = ["worker-1 ended by itself"]
+    story.fails("incomplete", "ended by itself")
+
+
+@pytest.mark.parametrize(
+    ("status", "every_s", "cpu_share", "sleeps", "is_starved"),
+    [
+        pytest.param(psutil.STATUS_RUNNING, 0.1, 0, 0, True, id="waits for a CPU"),
+        pytest.param(psutil.STATUS_DISK_SLEEP, 0.1, 0, 1, True, id="waits for swap"),
+        pytest.param(psutil.STATUS_SLEEPING, 1.5, 0, 1, True, id="the whole machine stands still"),
+        pytest.param(psutil.STATUS_SLEEPING, 0.1, 0, 0, False, id="hangs"),
+        pytest.param(psutil.STATUS_RUNNING, 0.1, 0.3, 0, False, id="computes"),
+        pytest.param(psutil.STATUS_RUNNING, 0.1, 0, 1, False, id="falls idle between samples"),
+    ],
+)
+def test_only_a_supervisor_that_could_not_run_is_starved(status, every_s, cpu_share, sleeps, is_starved):
+    samples = [Sample(n * every_s, n * every_s * cpu_share, status, n * sleeps) for n in range(21)]
+    assert list(stalls_in("w1", samples)) == ([Stall("w1", 0, 20 * every_s)] if is_starved else [])
