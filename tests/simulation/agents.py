@@ -1,0 +1,144 @@
+"""The agents of the simulation. All compute the same function, and differ in what happens on the way.
+
+Whatever an agent writes is signed under `by` with the number of its execution, so that the checks can tell
+which execution's result, checkpoint or `once` value counted.
+"""
+
+import asyncio
+import json
+import math
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from openrig import PermanentError, RetryLater
+from openrig.bus.envelopes import INLINE_BYTES
+
+EXECUTION = ContextVar("execution")
+_STAGES = 4
+_A_DAY_S = 86_400
+
+
+def unsigned(value):
+    if isinstance(value, dict):
+        return {key: unsigned(item) for key, item in value.items() if key != "by"}
+    return [unsigned(item) for item in value] if isinstance(value, list) else value
+
+
+def signatures(value):
+    if isinstance(value, dict):
+        return [value["by"]] if "by" in value else signatures(list(value.values()))
+    return [found for item in value for found in signatures(item)] if isinstance(value, list) else []
+
+
+def output_of(agent, value):
+    output = {"sum": zlib.crc32(json.dumps([agent, unsigned(value)]).encode())}
+    return output | {"padding": "x" * INLINE_BYTES} if agent == "large" else output
+
+
+def _signed(value):
+    return value | {"by": EXECUTION.get().number}
+
+
+async def _nothing(ctx):
+    pass
+
+
+async def _slow(ctx):
+    await asyncio.sleep(EXECUTION.get().rng.choice([0.05, 0.3, 2, 6]))
+
+
+async def _flaky(ctx):
+    if ctx.attempt <= 2:
+        raise ConnectionError("not this time")
+
+
+async def _busy(ctx):
+    if ctx.attempt == 1:
+        raise RetryLater(1.5)
+
+
+async def _broken(ctx):
+    raise ValueError("never")
+
+
+async def _refusing(ctx):
+    raise PermanentError("no")
+
+
+async def _hanging(ctx):
+    await asyncio.sleep(_A_DAY_S)
+
+
+async def _hanging_at_first(ctx):
+    if ctx.attempt == 1:
+        await _hanging(ctx)
+
+
+async def _unstoppable_at_first(ctx):
+    with suppress(asyncio.CancelledError):
+        await _hanging_at_first(ctx)
+    await _hanging_at_first(ctx)
+
+
+async def _staged(ctx):
+    execution = EXECUTION.get()
+    done = ctx.last_checkpoint["stage"] if ctx.last_checkpoint else 0
+    execution.checks.resumed(execution, ctx.last_checkpoint)
+    for stage in range(done + 1, _STAGES + 1):
+        await asyncio.sleep(execution.rng.choice([0, 0.2, 1]))
+        await ctx.checkpoint(_signed({"stage": stage}))
+        execution.checks.acknowledged_note(execution, "checkpoint", ctx.last_checkpoint)
+        if (ctx.attempt, stage) == (1, 2):
+            raise ConnectionError("halfway")
+
+
+async def _charging(ctx):
+    execution = EXECUTION.get()
+
+    def charge():
+        execution.checks.computed_once(execution, "once:charge")
+        return _signed({})
+
+    execution.checks.acknowledged_note(execution, "once:charge", await ctx.once("charge", charge))
+    await _slow(ctx)
+    await _flaky(ctx)
+
+
+class Behaviour(NamedTuple):
+    act: Callable
+    # How often it is drawn, beside the others.
+    weight: float
+    # Attempts up to this number fail, with this code.
+    failing_attempts: float = 0
+    code: str | None = None
+    timeout: str = "1h"
+    # Only a cancellation ends it.
+    endless: bool = False
+
+
+BEHAVIOURS = {
+    "quick": Behaviour(_nothing, 6),
+    "slow": Behaviour(_slow, 6),
+    "large": Behaviour(_nothing, 1),
+    "staged": Behaviour(_staged, 3, 1, "agent_error"),
+    "charging": Behaviour(_charging, 1.5, 2, "agent_error"),
+    "flaky": Behaviour(_flaky, 1.5, 2, "agent_error"),
+    "busy": Behaviour(_busy, 1, 1, "retry_later"),
+    "broken": Behaviour(_broken, 0.5, math.inf, "agent_error"),
+    "refusing": Behaviour(_refusing, 0.5, math.inf, "permanent_error"),
+    "hanging": Behaviour(_hanging, 0.4, math.inf, "timeout", "500ms"),
+    "hanging_at_first": Behaviour(_hanging_at_first, 1, 1, "timeout", "1s"),
+    "unstoppable_at_first": Behaviour(_unstoppable_at_first, 0.5, 1, "timeout", "1s"),
+    "endless": Behaviour(_hanging, 0.5, endless=True),
+}
+
+
+def agent_function(name):
+    async def agent(value, ctx):
+        await BEHAVIOURS[name].act(ctx)
+        return _signed(output_of(name, value))
+
+    return agent

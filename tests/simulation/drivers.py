@@ -1,0 +1,123 @@
+"""Stands in for asyncpg and redis-py, so that the real store and bus reach the models over the network."""
+
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.resources import files
+from unittest.mock import patch
+
+import asyncpg
+from redis import Redis as RedisClient
+from redis.exceptions import ResponseError
+
+from openrig.bus import server
+from openrig.store import database, pool
+from simulation.redis_model import as_bytes
+
+POSTGRES, REDIS = "PostgreSQL", "Redis"
+
+_QUERY_NAMES = {text: name for name, text in pool._QUERIES.items()}
+_SCRIPTS = [file.name.removesuffix(".lua") for file in files("openrig.bus").joinpath("lua").iterdir()]
+_SCRIPT_NAMES = {form: name for name in _SCRIPTS for form in server._script(name, server._WRITING)}
+_PARSERS = RedisClient(protocol=2).response_callbacks
+
+
+class PostgresDriver:
+    def __init__(self, network, model):
+        self._network = network
+        self._model = model
+
+    async def fetch(self, query, *args):
+        return await self._network.call(POSTGRES, _QUERY_NAMES[query], args, self._serve)
+
+    def is_closed(self):
+        return False
+
+    def terminate(self):
+        """A statement that is on its way is carried out all the same."""
+
+    def _serve(self, call):
+        try:
+            outcome = getattr(self._model, call.name)(*call.args)
+        except asyncpg.PostgresError as error:
+            outcome = error
+        self._network.answer(call, outcome)
+
+
+class RedisDriver:
+    def __init__(self, network, model):
+        self._network = network
+        self._model = model
+        # The blocked calls, oldest first, each with its command and its timer.
+        self._blocked = {}
+
+    async def execute(self, *command):
+        is_script = command[0] in ("EVAL", "EVALSHA")
+        name = _SCRIPT_NAMES[command[1]] if is_script else command[0]
+        serve = partial(self._serve, self._model.starts)
+        reply = await self._network.call(REDIS, name, command, serve, repeatable=is_script)
+        return _PARSERS[name](reply) if name in _PARSERS else reply
+
+    async def close(self):
+        pass
+
+    doubt = close
+
+    def wake(self, key):
+        """After the running script, since that is atomic."""
+        if any(key in command for command, _ in self._blocked.values()):
+            self._network.later(0, self._retry, key)
+
+    def drop_connections(self):
+        for call in list(self._blocked):
+            self._unblock(call, ConnectionResetError("the server is gone"))
+
+    def _serve(self, starts, call):
+        if starts != self._model.starts:
+            self._network.answer(call, ConnectionResetError("the server is gone"))
+            return
+        command = [as_bytes(part) for part in call.args]
+        if call.name == "XREAD" and command[-1] == b"$":
+            command[-1] = self._model.last_id(command[-2])
+        try:
+            outcome = self._model.execute(*command)
+        except ResponseError as error:
+            outcome = error
+        if outcome is None and (wait_s := _blocks_for_s(call)):
+            self._blocked[call] = command, self._network.later(wait_s, self._unblock, call, None)
+        else:
+            self._network.answer(call, outcome)
+
+    def _retry(self, key):
+        for call, (command, _) in list(self._blocked.items()):
+            if key in command and (outcome := self._model.execute(*command)) is not None:
+                self._unblock(call, outcome)
+
+    def _unblock(self, call, outcome):
+        self._blocked.pop(call)[1].cancel()
+        self._network.answer(call, outcome)
+
+
+def _blocks_for_s(call):
+    match call.name:
+        case "XREAD":
+            return call.args[call.args.index("BLOCK") + 1] / 1000
+        case "BLPOP":
+            return call.args[-1]
+        case "BLMPOP":
+            return call.args[1]
+    return None
+
+
+@contextmanager
+def installed(postgres, redis):
+    async def connect(_):
+        return postgres
+
+    async def migrate(*_):
+        pass
+
+    with ExitStack() as stack:
+        stack.enter_context(patch.object(pool.Pool, "connect", connect))
+        stack.enter_context(patch.object(database, "migrate", migrate))
+        stack.enter_context(patch.object(server, "topology_of", lambda *_: redis))
+        yield

@@ -1,0 +1,79 @@
+"""The processes of the simulated fleet, each started as the real one is."""
+
+import asyncio
+import itertools
+
+from openrig.bus.connection import open_bus
+from openrig.coordinator.service import Coordinator
+from openrig.core.errors import UnavailableError
+from openrig.store.database import open_store
+from openrig.worker.supervisor import Supervisor
+from simulation.children import Child
+
+NAMESPACE = "simulated"
+
+
+class _Member:
+    def __init__(self, world, name):
+        self.world = world
+        self.node = world.loop.node(name)
+        self.leaving = asyncio.Event()
+        self.children = []
+        self.task = self.node.spawn(self._serve())
+        self.task.add_done_callback(self._exited)
+
+    @property
+    def nodes(self):
+        return [self.node, *(child.node for child in self.children)]
+
+    def kill(self):
+        for child in self.children:
+            child.kill()
+        self.node.kill()
+
+    def _bus(self):
+        return open_bus("redis://simulated", None, NAMESPACE, self.world.shape.lease_ms)
+
+    def _exited(self, task):
+        if not task.cancelled() and task.exception():
+            self.world.object("unexpected error", f"{self.node.name} exited with {task.exception()!r}")
+
+
+class CoordinatorMember(_Member):
+    # Set while it takes requests.
+    service = None
+
+    async def _serve(self):
+        world = self.world
+        for tries in itertools.count():
+            try:
+                async with open_store("postgresql://simulated", NAMESPACE) as store, self._bus() as bus:
+                    rng = world.rng_for(f"{self.node.name} {tries}")
+                    service = Coordinator(store, bus, world.definition, world.shape.lease_ms, rng)
+                    async with service.running():
+                        self.service = service
+                        await self.leaving.wait()
+                        self.service = None
+                    return
+            except UnavailableError:
+                # It cannot start without PostgreSQL, and a service manager starts it again.
+                await asyncio.sleep(0.5)
+
+
+class WorkerMember(_Member):
+    async def _serve(self):
+        world, shape = self.world, self.world.shape
+        names = (f"{self.node.name}/{number}" for number in itertools.count())
+        agents = list(world.definition.agents)
+        async with self._bus() as bus:
+            supervisor = Supervisor(
+                bus, self._launch, world.definition, agents, shape.concurrency, shape.lease_ms, names.__next__
+            )
+            async with supervisor.working(shape.processes):
+                await self.leaving.wait()
+                await supervisor.drain()
+
+    async def _launch(self, agents, on_frame):
+        executors = {name: self.world.executors[name] for name in agents}
+        self.children.append(Child(self.world, self.node, executors, on_frame))
+        return self.children[-1]

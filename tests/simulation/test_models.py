@@ -1,0 +1,129 @@
+"""The models answer as real servers do: what a simulation asked of them is asked again of those."""
+
+import asyncio
+from contextlib import closing
+from uuid import uuid4
+
+import asyncpg
+import redis
+from redis.exceptions import ResponseError
+
+from openrig.store.database import open_store
+from openrig.store.pool import Pool
+from simulation.drivers import POSTGRES
+from simulation.faults import Faults
+from simulation.flows import Order, Workload
+from simulation.members import NAMESPACE
+from simulation.network import Weather
+from simulation.postgres_model import Postgres
+from simulation.redis_model import Redis, as_bytes
+from simulation.world import Shape, World
+
+STEPS = {
+    name: {"agent": name, "retry": {"attempts": 3, "delay": "100ms"}}
+    for name in ("large", "staged", "charging", "endless")
+}
+WORKLOAD = Workload(
+    {"flow": {"steps": STEPS, "output": 1}},
+    [Order("flow", {"n": n}, at_s=n, key=f"key{n}", cancel_after_s=8) for n in (0, 1, 1.5, 2, 2, 3)],
+)
+# Their replies depend on the server or on the time.
+NOT_COMPARED = {"INFO", "TIME", "EVAL", "EVALSHA", "SCAN"}
+
+
+def eventful_world():
+    return World(0, Shape(window_tasks=1, concurrency=16), WORKLOAD)
+
+
+async def faults(world):
+    world.network.weather = Weather(lost_reply=0.01, late_reply=0.02, repeated=0.02)
+    faults = Faults(world)
+    for fault in (faults.kill_worker, faults.freeze_coordinator, faults.kill_coordinator, faults.deploy):
+        await asyncio.sleep(1)
+        await fault()
+    world.redis.execute(b"DEL", f"{{{NAMESPACE}}}:epoch")
+    await asyncio.sleep(1)
+    world.network.weather = Weather()
+
+
+def comparable_rows(name, args, rows):
+    """The order of rows is promised only by ORDER BY, and not among equals even then."""
+    if name == "backlog" and len(rows) == args[-1]:
+        return len(rows)
+    if name == "timers":
+        return [row[2] for row in rows]
+    rows = [[sorted(cell) if isinstance(cell, list) else cell for cell in row] for row in rows]
+    return rows if name in ("orders", "workers", "worker_names", "agents_with_backlog") else sorted(rows)
+
+
+def test_the_model_of_postgres_answers_every_query_as_postgres_does(servers):
+    world, asked = eventful_world(), []
+    world.network.on_served.append(
+        lambda call: call.server == POSTGRES and asked.append((world.database_ms(), call))
+    )
+    assert world.run(faults).objections == []
+    queries = {name for name in vars(Postgres) if not name.startswith("_")} - {"holds"}
+    assert {call.name for _, call in asked} == queries
+    asyncio.run(ask_postgres(servers.postgres_url, f"model_{uuid4().hex}", asked))
+
+
+async def ask_postgres(url, namespace, asked):
+    async with open_store(url, namespace):
+        pass
+    with closing(Pool(url, namespace, plans="auto")) as pool:
+        clock = await pool.connect()
+        await clock.execute(
+            "SET synchronous_commit = off; CREATE TABLE clock AS SELECT 0::bigint AS ms; "
+            "CREATE OR REPLACE FUNCTION now_ms() RETURNS bigint LANGUAGE sql RETURN (SELECT ms FROM clock)"
+        )
+        for now_ms, call in asked:
+            assert not isinstance(call.outcome, asyncpg.PostgresError)
+            await clock.execute("UPDATE clock SET ms = $1", now_ms)
+            real = await pool.fetch(call.name, *call.args)
+            expected = comparable_rows(call.name, call.args, real)
+            assert comparable_rows(call.name, call.args, call.outcome) == expected, call.name
+        await clock.close()
+
+
+def comparable_reply(name, reply):
+    if isinstance(reply, ResponseError):
+        return str(reply).split()[0]
+    if name == "XPENDING":
+        return [entry[:2] for entry in reply]
+    if name == "HGETALL":
+        return dict(zip(reply[::2], reply[1::2], strict=True))
+    return sorted(reply) if name == "SMEMBERS" else reply
+
+
+def test_the_model_of_redis_answers_every_command_as_redis_does(servers):
+    world, asked = eventful_world(), []
+    execute = world.redis.execute
+
+    def record(name, *args):
+        asked.append(entry := [name.decode(), list(map(as_bytes, args)), None])
+        try:
+            entry[2] = execute(name, *args)
+        except ResponseError as error:
+            entry[2] = error
+            raise
+        return entry[2]
+
+    world.redis.execute = record
+    assert world.run(faults).objections == []
+    commands = {name[:-1].upper() for name in vars(Redis) if name.endswith("_") and name[0] != "_"}
+    assert {name for name, _, _ in asked} == commands
+    # A blocking command that found nothing would wait for real.
+    asked = [
+        (name, args, reply)
+        for name, args, reply in asked
+        if name not in NOT_COMPARED and not (reply is None and name in ("XREAD", "BLPOP", "BLMPOP"))
+    ]
+    with redis.Redis.from_url(servers.redis_url, protocol=2) as client:
+        client.response_callbacks.clear()
+        pipeline = client.pipeline(transaction=False)
+        for name, args, reply in asked:
+            pipeline.execute_command(name, *(reply if (name, arg) == ("XADD", b"*") else arg for arg in args))
+        real = pipeline.execute(raise_on_error=False)
+        client.delete(*client.keys(f"{{{NAMESPACE}}}:*"))
+    for (name, args, reply), expected in zip(asked, real, strict=True):
+        assert comparable_reply(name, reply) == comparable_reply(name, expected), (name, args)

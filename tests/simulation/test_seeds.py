@@ -1,0 +1,34 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from simulation.verdict import assert_sound
+from simulation.world import World
+
+
+def chosen_seeds():
+    first, _, end = os.environ.get("SIMULATION_SEEDS", "0:24").partition(":")
+    return range(int(first), int(end or int(first) + 1))
+
+
+@pytest.mark.parametrize("seed", chosen_seeds())
+def test_runs_stay_safe_under_faults_and_finish_after_them(seed):
+    world = World(seed).run()
+    if len(chosen_seeds()) == 1:
+        print(world.workload, world.shape, *world.story, sep="\n")
+    assert_sound(world, f"SIMULATION_SEEDS={seed} pytest -s tests/simulation/test_seeds.py -k faults")
+
+
+def test_a_seed_replays_identically_in_another_process_with_another_hash_seed():
+    code = "from simulation.world import World; print(*(World(seed).run().fingerprint for seed in (1, 2)))"
+    other_hash_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    path = os.pathsep.join([str(Path(__file__).parents[1]), *sys.path])
+    env = os.environ | {"PYTHONHASHSEED": other_hash_seed, "PYTHONPATH": path}
+    theirs = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True, text=True, check=True)
+    # In the other order, so that nothing may be carried from one simulation to the next.
+    second, first = (World(seed).run().fingerprint for seed in (2, 1))
+    assert theirs.stdout.split() == [first, second]
+    assert first != second
