@@ -16,19 +16,39 @@ FOLDER = Path(__file__).parent
 @contextmanager
 def running_stack(processes=1, concurrency=256):
     """Yields the API's URL and the processes by command."""
+    with (
+        running_servers() as env,
+        running_coordinator(env) as (url, serve),
+        running_worker(env, processes, concurrency) as worker,
+    ):
+        yield url, {"serve": serve, "worker": worker}
+
+
+@contextmanager
+def running_servers():
+    """Yields the environment for a process that is to use them."""
     with ExitStack() as parts:
         data = Path(parts.enter_context(tempfile.TemporaryDirectory()))
         parts.callback(discard, data)
         servers = parts.enter_context(embedded_servers(data))
-        env = {name: text for name, text in os.environ.items() if not name.startswith("OPENRIG_")} | {
+        yield {name: text for name, text in os.environ.items() if not name.startswith("OPENRIG_")} | {
             "OPENRIG_POSTGRES_URL": servers.postgres_url,
             "OPENRIG_REDIS_URL": servers.redis_url,
             "OPENRIG_DATA_DIR": str(data),
         }
-        serve, ready = parts.enter_context(_service(env, "serve", "--port", 0))
-        sizes = ("--processes", processes, "--concurrency", concurrency)
-        worker, _ = parts.enter_context(_service(env, "worker", *sizes))
-        yield re.search(r"http://\S+", ready)[0], {"serve": serve, "worker": worker}
+
+
+@contextmanager
+def running_coordinator(env):
+    """Yields the API's URL and the process."""
+    with _service(env, "serve", "--port", 0) as (serve, ready):
+        yield re.search(r"http://\S+", ready)[0], serve
+
+
+@contextmanager
+def running_worker(env, processes=1, concurrency=256):
+    with _service(env, "worker", "--processes", processes, "--concurrency", concurrency) as (worker, _):
+        yield worker
 
 
 @contextmanager

@@ -71,7 +71,7 @@ def _coordination(work: Work, patience_ms: int, reaches_redis: bool) -> Iterator
     ledger, traffic = work.ledger, work.traffic
     if not ledger.coordinators:
         waiting = f" Open runs that wait for one: {ledger.open_runs:,}." if ledger.open_runs else ""
-        advice = "Start one with `openrig up` or `openrig serve`."
+        advice = "Start one with `openrig up` or `openrig serve`. If one is up, it is stalled: read its log."
         yield Finding("no_coordinator", f"No coordinator is running.{waiting}", advice, bool(waiting))
     elif cut_off := ledger.coordinators.count(False):
         message = f"Coordinators that cannot reach Redis: {cut_off} of {len(ledger.coordinators)}."
@@ -86,12 +86,12 @@ def _coordination(work: Work, patience_ms: int, reaches_redis: bool) -> Iterator
     elif traffic and not traffic.settled:
         message = "Redis is being rebuilt, and tasks wait until each worker has said what it holds."
         yield Finding("rebuilding", message, "This ends within a lease.")
-    if ledger.coordinators and traffic and traffic.oldest_report_ms > patience_ms:
+    if traffic and traffic.oldest_report_ms > patience_ms:
         yield Finding(
             "not_recorded",
             f"Workers' reports wait to be recorded: {traffic.unread_reports:,}, the oldest for "
             f"{_about(traffic.oldest_report_ms)}.",
-            "A coordinator is stalled or overloaded. Read its log, and look for locks in PostgreSQL.",
+            "A coordinator is down, stalled or overloaded. Read its log, and look for locks in PostgreSQL.",
             True,
         )
 
