@@ -9,7 +9,7 @@ from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
-from a2a.types import AgentCard, AgentInterface, Part
+from a2a.types import AgentCard, AgentInterface, Part, TaskState
 from asgi_server import FAULTS, SECRET, Front, assert_fails_as, silent
 from executing import until
 from memory_link import MemoryLink
@@ -193,11 +193,17 @@ async def test_a_bad_ending_is_named_and_a_retry_starts_afresh(remote, ending, c
 
 
 async def test_each_question_waits_for_a_signal_and_is_answered_once(remote):
+    questions = [new_text_message(f"question {number}") for number in (1, 2)]
+
     async def ask(task):
-        await asyncio.sleep(0.1)  # Its last question is still on show.
-        if len(remote.messages) == 3:
-            return await remote.echo(task)
-        return await task.requires_input(new_text_message(f"question {len(remote.messages)}"))
+        def show(question):
+            return task.update_status(TaskState.TASK_STATE_INPUT_REQUIRED, question, "2026-01-01T00:00:00Z")
+
+        answers, polls = len(remote.messages) - 1, remote.front.count(b"GetTask")
+        if answers:  # It takes the answer, but goes on showing the question for a while.
+            await show(questions[answers - 1])
+            await until(lambda: remote.front.count(b"GetTask") >= polls + 3)
+        await (remote.echo(task) if answers == 2 else show(questions[answers]))
 
     remote.script, link = ask, MemoryLink()
     for answer in ("first", {"second": 2}):
@@ -207,6 +213,7 @@ async def test_each_question_waits_for_a_signal_and_is_answered_once(remote):
     assert list(link.requests.values()) == ["question 1", "question 2"]
     assert [message.parts[0].text for message in remote.messages] == ["go", "first", ""]
     assert len({message.task_id for message in remote.messages}) == 1
+    assert remote.front.count(b"SendMessage") == 3
 
 
 async def test_a_refused_output_is_asked_for_again_with_the_reason(remote):

@@ -35,6 +35,7 @@ from langgraph.checkpoint.serde.types import ERROR
 
 from openrig.core.errors import InvalidValueError, PermanentError
 from openrig.core.spelling import quoted
+from openrig.worker.failures import AttemptError, Failed
 from openrig.worker.kinds.graph_values import Batch, Stored, Values
 from openrig.worker.link import Link
 
@@ -271,10 +272,11 @@ class ThreadSaver(BaseCheckpointSaver[int]):
             with suppress(TypeError, ValueError):
                 if json.loads(text := json.dumps(value)) == value:
                     return "plain", text.encode()
-            raise InvalidValueError(
+            message = (
                 f"The graph's state cannot be stored, at {quoted(channel)}: {error}. "
                 "Keep to JSON data, messages, dataclasses and pydantic models: nothing is pickled."
-            ) from None
+            )
+            raise AttemptError(Failed(InvalidValueError.code, message, permanent=True)) from None
 
     async def _load(self, slot: tuple[str, ...], stored: Stored) -> Any:
         kind, data = await self._values.read(slot, stored)
