@@ -1,5 +1,6 @@
 """The server carries a request out, and its reply never arrives."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -90,6 +91,23 @@ def test_a_commit_that_arrives_after_it_was_given_up_is_refused(site):
     late.release()
     assert fleet.client.get(run) == run
     assert len(events_of(fleet.client, run, "task_completed")) == len(fleet.notes("began", name="late")) == 1
+
+
+def test_a_commit_of_an_earlier_term_is_refused_though_it_clashes_with_nothing(site):
+    client, postgres = site.fleet.client, site.links["postgres"]
+    before = client.list()
+    first, second = (postgres.hold_request(b"run_accepted") for _ in range(2))
+    with ThreadPoolExecutor() as threads:
+        submitting = threads.submit(submit_once, site, "quick", "overtaken")
+        first.wait()
+        first.hang_up()
+        second.wait()
+        first.release()
+        meanwhile = client.list()
+        second.release()
+    assert meanwhile == before
+    assert ended(client, submitting.result()).output == "overtaken"
+    assert len(client.list()) == len(before) + 1
 
 
 def test_a_worker_that_is_stored_after_its_departure_is_struck_off(site):
