@@ -41,9 +41,9 @@ def report_nothing_to_a_new_epoch(monkeypatch):
 
 # With the faults that each safeguard is there for, a seed to begin with, and what may be objected.
 SABOTAGES = {
-    accept_any_token: ("freeze_worker", 0, {"superseded attempt wrote"}),
+    accept_any_token: ("freeze_worker", 5, {"superseded attempt wrote"}),
     commit_under_any_term: ("freeze_coordinator_at_a_commit", 0, {"conflicting commit", "gap in events"}),
-    never_send_missing_tasks_again: ("empty_redis", 0, {"stuck"}),
+    never_send_missing_tasks_again: ("empty_redis", 2, {"stuck"}),
     report_nothing_to_a_new_epoch: ("roll_back_redis", 0, {"live work given up", "live work duplicated"}),
 }
 

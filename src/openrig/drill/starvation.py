@@ -32,16 +32,20 @@ class Sample(NamedTuple):
     sleeps: int
 
 
+def _fell_idle(before: Sample, sample: Sample) -> bool:
+    """The kernel also counts a sleep for each wait for the disk, and one for being stopped."""
+    if sample.status == psutil.STATUS_SLEEPING:
+        return True
+    if psutil.STATUS_DISK_SLEEP in (before.status, sample.status):
+        return False
+    return sample.sleeps - before.sleeps > (1 if sample.status == psutil.STATUS_STOPPED else 0)
+
+
 def stalls_in(worker: str, samples: Sequence[Sample]) -> Iterator[Stall]:
     since = None
     for before, sample in pairwise(samples):
         start = since or before
-        # Waiting for the disk, or being stopped, counts as a sleep too.
-        was_held = {before.status, sample.status} & {psutil.STATUS_DISK_SLEEP, psutil.STATUS_STOPPED}
-        fell_idle = sample.status == psutil.STATUS_SLEEPING or (
-            sample.sleeps > before.sleeps and not was_held
-        )
-        could_run = fell_idle and sample.time - before.time < _BLACKOUT_S
+        could_run = _fell_idle(before, sample) and sample.time - before.time < _BLACKOUT_S
         if could_run or sample.cpu_s - start.cpu_s > _TICK_S + _STARVED_SHARE * (sample.time - start.time):
             if since:
                 yield Stall(worker, since.time, before.time)

@@ -1,0 +1,41 @@
+"""Races that need several faults in one order, which a drawn seed would rarely bring."""
+
+import asyncio
+
+import pytest
+
+from simulation.drivers import POSTGRES, REDIS
+from simulation.flows import Order, Workload
+from simulation.verdict import assert_sound
+from simulation.world import Shape, World
+
+VIGIL = {"vigil": {"steps": {"only": {"agent": "endless", "retry": {"attempts": 3}}}}}
+
+
+@pytest.mark.xfail(strict=True, reason="join.lua lets a name return that has departed")
+def test_a_worker_that_never_heard_of_its_first_lease_keeps_its_work_when_redis_is_emptied(request):
+    async def faults(world):
+        cut, worker, joined = world.network.cut, world.workers[0].node, asyncio.Event()
+
+        def lose_the_reply(call):
+            if call.name == "join" and isinstance(call.outcome, list) and not joined.is_set():
+                cut[worker, REDIS] = cut[None, POSTGRES] = 1
+                joined.set()
+
+        world.network.on_served.append(lose_the_reply)
+        await joined.wait()
+        # It is expelled and joins again, and PostgreSQL learns of both at once.
+        await asyncio.sleep(3.5)
+        cut[worker, REDIS] = 0
+        await asyncio.sleep(1)
+        cut[None, POSTGRES] = 0
+        while not world.ledger.executions:
+            await asyncio.sleep(0.5)
+        for _ in range(3):
+            world.redis.data.clear()
+            await asyncio.sleep(1.1)
+
+    workload = Workload(VIGIL, [Order("vigil", {}, key="one", cancel_after_s=10)])
+    world = World(0, Shape(coordinators=1, workers=1), workload).run(faults)
+    assert_sound(world, f"pytest {request.node.nodeid}")
+    assert len(world.ledger.executions) == 1
