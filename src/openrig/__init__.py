@@ -18,6 +18,7 @@ __all__ = [
     "RunFailed",
     "Step",
     "TaskMessage",
+    "VersionConflict",
 ]
 
 # Each name is imported on first use, so that an agent or a client does not pay for the whole stack.
@@ -32,17 +33,18 @@ _HOMES = {
     "ResultMessage": "core.agent_api",
     "RetryLater": "core.agent_api",
     "Rig": "rig",
-    "Run": "client.run",
-    "RunFailed": "client.run",
+    "Run": "core.snapshot",
+    "RunFailed": "core.snapshot",
     "Step": "rig",
     "TaskMessage": "core.agent_api",
+    "VersionConflict": "core.errors",
 }
 
 if TYPE_CHECKING:
     from openrig.client.clients import AsyncClient, Client
-    from openrig.client.run import Run, RunFailed
     from openrig.core.agent_api import BaseAgent, ResultMessage, RetryLater, TaskMessage
-    from openrig.core.errors import OpenRigError, PermanentError
+    from openrig.core.errors import OpenRigError, PermanentError, VersionConflict
+    from openrig.core.snapshot import Run, RunFailed
     from openrig.rig import Rig, Step
     from openrig.worker.context import BlockingContext, Context
 else:

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from openrig.api import catalog, events, health, runs, submissions
+from openrig.api import catalog, control, events, health, remote, runs, sessions, submissions
 from openrig.api.endpoint import Endpoint, Resource
 from openrig.api.guard import LocalGuard, TokenGuard
 from openrig.api.openapi import describe
@@ -20,6 +20,9 @@ ENDPOINTS = [
     *submissions.ENDPOINTS,
     *runs.ENDPOINTS,
     *events.ENDPOINTS,
+    *control.ENDPOINTS,
+    *remote.ENDPOINTS,
+    *sessions.ENDPOINTS,
     *catalog.ENDPOINTS,
     *health.ENDPOINTS,
 ]

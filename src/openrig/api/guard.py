@@ -11,6 +11,8 @@ from openrig.client.address import is_loopback
 from openrig.core.errors import RefusedError
 
 OPEN_PATHS = frozenset({"/healthz", "/readyz"})
+# An attempt's own token, in the path, is all that these need.
+ATTEMPT_PATHS = "/v1/attempts/"
 READ_METHODS = frozenset({"GET", "HEAD"})
 
 
@@ -26,7 +28,7 @@ class TokenGuard:
         await (problem(refusal) if refusal else self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> RefusedError | None:
-        if scope["path"] in OPEN_PATHS:
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith(ATTEMPT_PATHS):
             return None
         scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from openrig.api.endpoint import Endpoint
-from openrig.api.guard import OPEN_PATHS
+from openrig.api.guard import ATTEMPT_PATHS, OPEN_PATHS
 from openrig.api.health import VERSION
 from openrig.api.problems import MEDIA_TYPE, Problem
 
@@ -22,9 +22,9 @@ def describe(endpoints: Sequence[Endpoint], *, has_token: bool) -> Json:
     paths: dict[str, Json] = {}
     for endpoint in endpoints:
         operation = _operation(endpoint, by_shape)
-        if has_token and endpoint.path not in OPEN_PATHS:
+        if has_token and endpoint.path not in OPEN_PATHS and not endpoint.path.startswith(ATTEMPT_PATHS):
             operation["security"] = [{"token": []}]
-        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
+        paths.setdefault(endpoint.path.replace(":path}", "}"), {})[endpoint.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": "OpenRig", "version": VERSION},
@@ -63,7 +63,7 @@ def _parameters(endpoint: Endpoint) -> list[Json]:
     return [
         *(
             {"name": name, "in": "path", "required": True, "schema": text}
-            for name in re.findall(r"{(\w+)}", endpoint.path)
+            for name in re.findall(r"{(\w+)", endpoint.path)
         ),
         *({"name": name, "in": "query", "schema": schema} for name, schema in query["properties"].items()),
         *(

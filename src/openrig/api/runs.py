@@ -1,4 +1,4 @@
-"""The routes that read and cancel runs."""
+"""The routes that read runs."""
 
 import time
 from typing import Annotated
@@ -6,8 +6,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from starlette.requests import Request
 
-from openrig.api.endpoint import Endpoint, NoQuery
-from openrig.api.problems import not_supported, unknown_name
+from openrig.api.endpoint import Endpoint
+from openrig.api.problems import unknown_name
 from openrig.coordinator.service import Coordinator
 from openrig.coordinator.views import RunPage, RunView, TaskPage
 from openrig.core.states import RUN_ENDINGS, RunStatus
@@ -32,7 +32,7 @@ class RunsQuery(PageQuery):
     status: Annotated[str, Meta(extra_json_schema={"enum": list(RunStatus)})] | None = None
     flow: str | None = None
     id_prefix: str | None = None
-    session: Annotated[str, Meta(description="Not supported yet.")] | None = None
+    session: str | None = None
 
 
 async def get_run(coordinator: Coordinator, request: Request, query: RunQuery) -> RunView:
@@ -49,12 +49,12 @@ async def get_run(coordinator: Coordinator, request: Request, query: RunQuery) -
 
 async def list_runs(coordinator: Coordinator, request: Request, query: RunsQuery) -> RunPage:
     """List runs, newest first, without their values."""
-    if query.session is not None:
-        raise not_supported('The filter "session"')
     if query.status is not None and query.status not in list(RunStatus):
         raise unknown_name(query.status, "a status of runs", list(RunStatus))
     status = RunStatus(query.status) if query.status else None
-    return await coordinator.queries.runs(status, query.flow, query.id_prefix, query.limit, query.cursor)
+    return await coordinator.queries.runs(
+        status, query.flow, query.id_prefix, query.limit, query.cursor, query.session
+    )
 
 
 async def list_tasks(coordinator: Coordinator, request: Request, query: PageQuery) -> TaskPage:
@@ -62,14 +62,8 @@ async def list_tasks(coordinator: Coordinator, request: Request, query: PageQuer
     return await coordinator.queries.tasks(request.path_params["id"], query.limit, query.cursor)
 
 
-async def cancel_run(coordinator: Coordinator, request: Request, _: NoQuery) -> RunView:
-    """Cancel a run and stop its tasks."""
-    return await coordinator.cancel(request.path_params["id"])
-
-
 ENDPOINTS = [
     Endpoint("GET", "/v1/runs", list_runs, RunPage, query=RunsQuery),
     Endpoint("GET", "/v1/runs/{id}", get_run, RunView, query=RunQuery),
     Endpoint("GET", "/v1/runs/{id}/tasks", list_tasks, TaskPage, query=PageQuery),
-    Endpoint("POST", "/v1/runs/{id}/cancel", cancel_run, RunView),
 ]

@@ -24,8 +24,8 @@ class RunRequest(Struct, forbid_unknown_fields=True, gc=False):
     flow: str
     input: Raw = field(default_factory=_NULL.copy)
     idempotency_key: str | None = None
-    session: _Reserved = field(default_factory=_NULL.copy)
-    user: _Reserved = field(default_factory=_NULL.copy)
+    session: str | None = None
+    user: str | None = None
     priority: Annotated[
         Literal["high", "normal", "low"] | None, Meta(description="Only `normal` is supported yet.")
     ] = None
@@ -85,12 +85,12 @@ def _parse_batch(body: bytes) -> list[Submission]:
 
 
 def _submission(run: RunRequest, place: str) -> Submission:
-    for key in ("session", "user", "budget"):
-        if getattr(run, key) != _NULL:
-            raise not_supported(f'"{place}{key}"')
+    if run.budget != _NULL:
+        raise not_supported(f'"{place}budget"')
     if run.priority not in (None, "normal"):
         raise not_supported(f'A "{place}priority" other than "normal"')
-    return Submission(run.flow, stored_value(run.input, f"{place}input"), run.idempotency_key)
+    value = stored_value(run.input, f"{place}input")
+    return Submission(run.flow, value, run.idempotency_key, run.session, run.user)
 
 
 ENDPOINTS = [

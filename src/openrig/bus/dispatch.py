@@ -63,7 +63,11 @@ class Effects:
     handled: list[Entry] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.assignments or self.spent or self.revoked or self.handled)
+        return bool(self.assignments or self.spent or self.revoked or self.replies or self.handled)
+
+    def reply(self, worker: str | None, reply: Reply) -> None:
+        if worker:
+            self.replies.setdefault(worker, []).append(reply)
 
 
 class Dispatch:
@@ -156,5 +160,5 @@ class _Sealer:
 
 def _apart_if_large(replies: list[Reply]) -> list[list[Reply]]:
     """A reply with a value may be large and fail to be stored, which must not hold up the others."""
-    plain = [reply for reply in replies if reply.value is None]
-    return [group for group in (plain, *([reply] for reply in replies if reply.value is not None)) if group]
+    plain = [reply for reply in replies if not reply.may_be_large]
+    return [group for group in (plain, *([reply] for reply in replies if reply.may_be_large)) if group]

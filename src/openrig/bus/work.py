@@ -12,10 +12,7 @@ from openrig.bus.envelopes import INLINE, INLINE_BYTES, TOKEN, Envelopes, transf
 from openrig.bus.roster import Seat
 from openrig.bus.server import Server
 from openrig.core.errors import UnavailableError
-from openrig.core.messages import AnyReport, Assignment, Reply
-
-# The sequence number of a refusal that answers no report: the coordinator has ended the attempt.
-REVOKED = -1
+from openrig.core.messages import REVOKED, AnyReport, Assignment, Reply
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_assignment = msgspec.msgpack.Decoder(Assignment).decode

@@ -23,9 +23,9 @@ def check(project: Project) -> None:
     # As on a worker: an agent may open a file of its rig while it is imported.
     os.chdir(definition.folder)
     problems = []
-    for agent in definition.agents.values():
+    for name in definition.hosted_agents:
         try:
-            Executor(agent, definition.folder)
+            Executor(definition.agents[name], definition.folder)
         except SetupError as error:
             problems.append(str(error))
     if problems:

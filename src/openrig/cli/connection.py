@@ -74,7 +74,8 @@ def _agents_of(project: Project, flow: str) -> list[str]:
     flows = project.definition.flows
     if flow not in flows:
         raise unknown_name(flow, "flow or agent", list(flows), project.file)
-    return list(dict.fromkeys(step.agent for step in flows[flow].steps.values()))
+    # Any agent may be reached by `ctx.call`, but one that the flow does not name need not be fit to load.
+    return [name for name in flows[flow].agents if name in project.definition.hosted_agents]
 
 
 async def _require_answer(api: Connection) -> None:

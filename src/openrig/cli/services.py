@@ -8,6 +8,7 @@ from openrig.cli.interrupts import Interrupted, Interrupts, run_async
 from openrig.cli.project import Project, unknown_name
 from openrig.cli.terminal import counted, say
 from openrig.core.errors import RefusedError, SetupError
+from openrig.core.spelling import quoted
 from openrig.stack.discovery import announced, recorded_url
 from openrig.stack.wiring import Listener, Stack, WorkerPlan, open_stack
 
@@ -17,9 +18,10 @@ QUIET_DRAIN_S = 0.5
 
 
 def up(project: Project, port: int | None) -> None:
-    plan = WorkerPlan(list(project.definition.agents))
+    plan = WorkerPlan(project.definition.hosted_agents)
     api = _listen(project, "127.0.0.1", port)
-    _run(project, api, plan, f"OpenRig is ready at {api.url} with {counted(len(plan.agents), 'agent')}")
+    agents = counted(len(project.definition.agents), "agent")
+    _run(project, api, plan, f"OpenRig is ready at {api.url} with {agents}")
 
 
 def serve(project: Project, host: str, port: int | None) -> None:
@@ -33,8 +35,12 @@ def worker(project: Project, agents: list[str], processes: str, concurrency: int
         raise RefusedError("--processes MIN:MAX is not supported yet. Give one number, such as 4.")
     if not processes.isdecimal() or int(processes) < 1:
         raise RefusedError(f'--processes must be a number from 1 up, not "{processes}".')
-    known = list(project.definition.agents)
+    known = project.definition.hosted_agents
+    if not known:
+        raise SetupError(f"{project.file} has no agent for a worker to run.")
     for name in agents:
+        if name in project.definition.agents and name not in known:
+            raise RefusedError(f"Agent {quoted(name)} is remote: its own workers claim its tasks over HTTP.")
         if name not in known:
             raise unknown_name(name, "agent", known, project.file)
     plan = WorkerPlan(list(dict.fromkeys(agents)) or known, int(processes), concurrency)

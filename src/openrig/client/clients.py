@@ -13,7 +13,7 @@ from openrig.client.address import resolve_token, resolve_url
 from openrig.client.connections import AsyncConnections, BlockingConnections
 from openrig.client.exchange import Call, Plan
 from openrig.client.plans import Event, Plans
-from openrig.client.run import Run
+from openrig.core.snapshot import Run
 
 T = TypeVar("T")
 
@@ -29,13 +29,23 @@ class Client:
         self._plans = Plans(self.url)
         self._connections = BlockingConnections(self.url, resolve_token(token))
 
-    def submit(self, flow: str, input: Any = None, *, idempotency_key: str | None = None) -> Run:
+    def submit(
+        self,
+        flow: str,
+        input: Any = None,
+        *,
+        idempotency_key: str | None = None,
+        session: str | None = None,
+        user: str | None = None,
+    ) -> Run:
         """Start a run, and return once it is stored."""
-        return self._drive(self._plans.submit(flow, input, idempotency_key))
+        return self._drive(self._plans.submit(flow, input, idempotency_key, session=session, user=user))
 
-    def submit_many(self, flow: str, inputs: Iterable[Any]) -> builtins.list[Run]:
+    def submit_many(
+        self, flow: str, inputs: Iterable[Any], *, session: str | None = None, user: str | None = None
+    ) -> builtins.list[Run]:
         """Start a run per input, in order. Each batch of up to 1,000 runs or 32 MiB is all or none."""
-        return self._drive(self._plans.submit_many(flow, inputs))
+        return self._drive(self._plans.submit_many(flow, inputs, session=session, user=user))
 
     def get(self, id: Run | str) -> Run:
         """Read a run as it is now."""
@@ -45,15 +55,28 @@ class Client:
         """Return a run once it has ended in any way, or as it stands after `timeout` seconds."""
         return self._drive(self._plans.wait(id, timeout))
 
-    def run(self, flow: str, input: Any = None, *, idempotency_key: str | None = None) -> Any:
+    def run(
+        self,
+        flow: str,
+        input: Any = None,
+        *,
+        idempotency_key: str | None = None,
+        session: str | None = None,
+        user: str | None = None,
+    ) -> Any:
         """Start a run, wait for it, and return its output or raise `RunFailed`."""
-        return self._drive(self._plans.run(flow, input, idempotency_key))
+        return self._drive(self._plans.run(flow, input, idempotency_key, session=session, user=user))
 
     def list(
-        self, *, status: str | None = None, flow: str | None = None, limit: int | None = None
+        self,
+        *,
+        status: str | None = None,
+        flow: str | None = None,
+        session: str | None = None,
+        limit: int | None = None,
     ) -> builtins.list[Run]:
         """List runs, newest first, without their values and steps."""
-        return self._drive(self._plans.list_runs(status, flow, limit))
+        return self._drive(self._plans.list_runs(limit, status=status, flow=flow, session=session))
 
     def events(self, id: Run | str, *, follow: bool = False) -> Iterator[Event]:
         """Iterate over a run's events so far or, with `follow`, until it ends."""
@@ -65,8 +88,20 @@ class Client:
                 return
 
     def cancel(self, id: Run | str) -> Run:
-        """Cancel a run and stop its tasks."""
+        """Cancel a run and the runs below it, and stop their tasks."""
         return self._drive(self._plans.cancel(id))
+
+    def signal(self, id: Run | str, name: str, payload: Any = None) -> Run:
+        """Send a signal, for the oldest wait of that name in the run or below it, now or later."""
+        return self._drive(self._plans.signal(id, name, payload))
+
+    def retry(self, id: Run | str) -> Run:
+        """Run the failed or cancelled tasks of an ended run again, and what depends on them."""
+        return self._drive(self._plans.retry(id))
+
+    def fork(self, id: Run | str, from_step: str, *, idempotency_key: str | None = None) -> Run:
+        """Start a new run that reuses this one's outputs, except from one step on."""
+        return self._drive(self._plans.fork(id, from_step, idempotency_key))
 
     def close(self) -> None:
         """Close the connections. Runs go on."""
@@ -109,13 +144,23 @@ class AsyncClient:
         self._plans = Plans(self.url)
         self._connections = AsyncConnections(self.url, resolve_token(token))
 
-    async def submit(self, flow: str, input: Any = None, *, idempotency_key: str | None = None) -> Run:
+    async def submit(
+        self,
+        flow: str,
+        input: Any = None,
+        *,
+        idempotency_key: str | None = None,
+        session: str | None = None,
+        user: str | None = None,
+    ) -> Run:
         """Start a run, and return once it is stored."""
-        return await self._drive(self._plans.submit(flow, input, idempotency_key))
+        return await self._drive(self._plans.submit(flow, input, idempotency_key, session=session, user=user))
 
-    async def submit_many(self, flow: str, inputs: Iterable[Any]) -> builtins.list[Run]:
+    async def submit_many(
+        self, flow: str, inputs: Iterable[Any], *, session: str | None = None, user: str | None = None
+    ) -> builtins.list[Run]:
         """Start a run per input, in order. Each batch of up to 1,000 runs or 32 MiB is all or none."""
-        return await self._drive(self._plans.submit_many(flow, inputs))
+        return await self._drive(self._plans.submit_many(flow, inputs, session=session, user=user))
 
     async def get(self, id: Run | str) -> Run:
         """Read a run as it is now."""
@@ -125,15 +170,28 @@ class AsyncClient:
         """Return a run once it has ended in any way, or as it stands after `timeout` seconds."""
         return await self._drive(self._plans.wait(id, timeout))
 
-    async def run(self, flow: str, input: Any = None, *, idempotency_key: str | None = None) -> Any:
+    async def run(
+        self,
+        flow: str,
+        input: Any = None,
+        *,
+        idempotency_key: str | None = None,
+        session: str | None = None,
+        user: str | None = None,
+    ) -> Any:
         """Start a run, wait for it, and return its output or raise `RunFailed`."""
-        return await self._drive(self._plans.run(flow, input, idempotency_key))
+        return await self._drive(self._plans.run(flow, input, idempotency_key, session=session, user=user))
 
     async def list(
-        self, *, status: str | None = None, flow: str | None = None, limit: int | None = None
+        self,
+        *,
+        status: str | None = None,
+        flow: str | None = None,
+        session: str | None = None,
+        limit: int | None = None,
     ) -> builtins.list[Run]:
         """List runs, newest first, without their values and steps."""
-        return await self._drive(self._plans.list_runs(status, flow, limit))
+        return await self._drive(self._plans.list_runs(limit, status=status, flow=flow, session=session))
 
     async def events(self, id: Run | str, *, follow: bool = False) -> AsyncIterator[Event]:
         """Iterate over a run's events so far or, with `follow`, until it ends."""
@@ -146,8 +204,20 @@ class AsyncClient:
                 return
 
     async def cancel(self, id: Run | str) -> Run:
-        """Cancel a run and stop its tasks."""
+        """Cancel a run and the runs below it, and stop their tasks."""
         return await self._drive(self._plans.cancel(id))
+
+    async def signal(self, id: Run | str, name: str, payload: Any = None) -> Run:
+        """Send a signal, for the oldest wait of that name in the run or below it, now or later."""
+        return await self._drive(self._plans.signal(id, name, payload))
+
+    async def retry(self, id: Run | str) -> Run:
+        """Run the failed or cancelled tasks of an ended run again, and what depends on them."""
+        return await self._drive(self._plans.retry(id))
+
+    async def fork(self, id: Run | str, from_step: str, *, idempotency_key: str | None = None) -> Run:
+        """Start a new run that reuses this one's outputs, except from one step on."""
+        return await self._drive(self._plans.fork(id, from_step, idempotency_key))
 
     async def close(self) -> None:
         """Close the connections. Runs go on."""

@@ -10,8 +10,8 @@ from urllib.parse import quote
 import msgspec
 
 from openrig.client.exchange import Call, Exchange, Plan
-from openrig.client.run import Run, RunFailed
 from openrig.core.errors import OpenRigError, RefusedError
+from openrig.core.snapshot import Run, RunFailed
 from openrig.core.states import RUN_ENDINGS
 from openrig.core.values import check_name, encode_value
 
@@ -42,14 +42,17 @@ class Plans:
     ) -> Plan[Any]:
         return self._call(Call(method, path, params or {}, body, repeatable=method == "GET"), object)
 
-    def submit(self, flow: str, value: Any, key: str | None) -> Plan[Run]:
-        return self._call(Call("POST", "/v1/runs", body=_run_request(flow, value, key, "input")), Run)
+    def submit(self, flow: str, value: Any, key: str | None, **about: str | None) -> Plan[Run]:
+        body = _run_request(flow, value, key, "input", about)
+        return self._call(Call("POST", "/v1/runs", body=body), Run)
 
-    def submit_many(self, flow: str, values: Iterable[Any]) -> Plan[list[Run]]:
+    def submit_many(self, flow: str, values: Iterable[Any], **about: str | None) -> Plan[list[Run]]:
         if isinstance(values, str | bytes | Mapping):
             raise RefusedError(f"inputs is one {type(values).__name__}. Give a list, with an input per run.")
         # All are encoded first, so that a value that is no JSON stops the call before any run starts.
-        requests = [_run_request(flow, value, None, f"inputs[{at}]") for at, value in enumerate(values)]
+        requests = [
+            _run_request(flow, value, None, f"inputs[{at}]", about) for at, value in enumerate(values)
+        ]
         runs: list[Run] = []
         for batch in _batches(requests):
             call = Call("POST", "/v1/runs/batch", body=b'{"runs":[%b]}' % b",".join(batch))
@@ -72,20 +75,20 @@ class Plans:
             if latest.status in RUN_ENDINGS or not time.monotonic() < deadline:
                 return latest
 
-    def run(self, flow: str, value: Any, key: str | None) -> Plan[Any]:
-        run = yield from self.submit(flow, value, key)
+    def run(self, flow: str, value: Any, key: str | None, **about: str | None) -> Plan[Any]:
+        run = yield from self.submit(flow, value, key, **about)
         if run.status not in RUN_ENDINGS:
             run = yield from self.wait(run, None)
         if run.status != "completed":
             raise RunFailed(run)
         return run.output
 
-    def list_runs(self, status: str | None, flow: str | None, limit: int | None) -> Plan[list[Run]]:
+    def list_runs(self, limit: int | None, **filters: str | None) -> Plan[list[Run]]:
         runs: list[Run] = []
         cursor = None
         while limit is None or len(runs) != limit:
             size = _PAGE if limit is None else min(_PAGE, limit - len(runs))
-            params = {"status": status, "flow": flow, "limit": size, "cursor": cursor}
+            params = {**filters, "limit": size, "cursor": cursor}
             page = yield from self._call(Call("GET", "/v1/runs", params), _Runs)
             runs += page.runs
             if (cursor := page.next_cursor) is None:
@@ -109,20 +112,42 @@ class Plans:
                     return latest
             raise
 
+    def signal(self, run: Run | str, name: str, payload: Any) -> Plan[Run]:
+        check_name(name, "the name of the signal")
+        # A proxy, or the client itself, would resolve a name of dots as a relative path.
+        path = f"{_path(run)}/signals/{quote(name, safe='').replace('.', '%2E')}"
+        return self._call(
+            Call("POST", path, body=encode_value(payload, "the payload"), repeatable=False), Run
+        )
+
+    def retry(self, run: Run | str) -> Plan[Run]:
+        return self._call(Call("POST", f"{_path(run)}/retry", repeatable=False), Run)
+
+    def fork(self, run: Run | str, step: str, key: str | None) -> Plan[Run]:
+        check_name(step, "the step's name")
+        body = msgspec.json.encode({"from": step, "idempotency_key": _key(key)})
+        return self._call(Call("POST", f"{_path(run)}/fork", body=body), Run)
+
 
 def _path(run: Run | str) -> str:
     return "/v1/runs/" + quote(run.id if isinstance(run, Run) else str(run), safe="", errors="replace")
 
 
-def _run_request(flow: str, value: Any, key: str | None, what: str) -> bytes:
+def _run_request(flow: str, value: Any, key: str | None, what: str, about: Mapping[str, str | None]) -> bytes:
     check_name(flow, "the flow's name")
+    given = {field: name for field, name in about.items() if name is not None}
+    for field, name in given.items():
+        check_name(name, field)
+    raw = msgspec.Raw(encode_value(value, what))
+    return msgspec.json.encode({"flow": flow, "input": raw, "idempotency_key": _key(key), **given})
+
+
+def _key(key: str | None) -> str:
     if key is None:
         # A key makes resending safe. The time comes first, to keep the database's index compact.
-        key = f"{time.time_ns():016x}{secrets.token_hex(10)}"
-    else:
-        check_name(key, "idempotency_key")
-    raw = msgspec.Raw(encode_value(value, what))
-    return msgspec.json.encode({"flow": flow, "input": raw, "idempotency_key": key})
+        return f"{time.time_ns():016x}{secrets.token_hex(10)}"
+    check_name(key, "idempotency_key")
+    return key
 
 
 def _batches(requests: list[bytes]) -> Iterator[list[bytes]]:

@@ -1,43 +1,28 @@
 """Decides one batch: applies its commands to their runs, and gathers the commit and the effects."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
 
 from openrig.bus.dispatch import Effects, Mail
-from openrig.coordinator.cache import RunCache, load_values
-from openrig.coordinator.window import Window
-from openrig.core import attempts, machine
-from openrig.core.messages import (
-    Advance,
-    AnyOrder,
-    AnyReport,
-    Ending,
-    Failed,
-    Load,
-    Missing,
-    Reply,
-    Succeeded,
-    Ticket,
-)
-from openrig.core.records import Failure, Task
+from openrig.coordinator.bench import Bench
+from openrig.coordinator.cache import load_values
+from openrig.coordinator.guard import BrokenRunError, guarded
+from openrig.coordinator.hearing import Heard, Hearing
+from openrig.core import attempts, children, machine, waits
+from openrig.core.commands import obey, wake
+from openrig.core.errors import RefusedError
+from openrig.core.messages import NEWS, REVOKED, Missing, Reply, Ticket
+from openrig.core.orders import Advance, Answer, AnyOrder, Match, Turn
+from openrig.core.records import ALARM, Failure, Task
 from openrig.core.run_state import RunState
 from openrig.core.states import TaskStatus
-from openrig.store.runs import Runs
-from openrig.store.writer import Commit
-
-T = TypeVar("T")
+from openrig.core.values import safe_text
+from openrig.store.rows import Commit
 
 # Past this much loaded or made, the remaining runs are left for a later batch.
 _BUDGET_BYTES = 96 * 2**20
+_BUDGET_TASKS = 8_000
 _SMALL_BYTES = 16 * 1024
-
-
-class BrokenRunError(Exception):
-    """The state machine raised on one run, whose state in memory can no longer be trusted."""
-
-    def __init__(self, run_id: str) -> None:
-        self.run_id = run_id
 
 
 @dataclass
@@ -54,118 +39,156 @@ class Commands:
 
 
 class Batch:
-    def __init__(
-        self, runs: Runs, window: Window, terms: Mapping[int, int], now: int, broken: Mapping[str, Failure]
-    ) -> None:
-        self._runs = runs
-        self._window = window
+    def __init__(self, bench: Bench, terms: Mapping[int, int], now: int) -> None:
+        self._bench = bench
+        self._store = bench.store
         self._terms = terms
         self._now = now
-        self._broken = broken
-        self._spent_bytes = 0
-        self._notes: dict[tuple[int, int, str], bytes] = {}
+        self._spent_bytes = self._spent_tasks = 0
         self.commit = Commit()
         self.effects = Effects()
+        self.hearing = Hearing(bench, terms, self.commit, self.effects)
         # The runs of owned partitions. The commit also has new runs of other partitions.
         self.states: dict[int, RunState] = {}
 
-    async def decide(self, commands: Commands, cache: RunCache, *, may_send: bool) -> None:
-        reports: list[tuple[Ticket, AnyReport, str | None]] = [
-            (Ticket.parse(report.token), report, mail.entry.worker)
+    async def decide(self, commands: Commands, *, may_send: bool) -> None:
+        heard = [
+            Heard(Ticket.parse(report.token), report, mail.entry.worker)
             for mail in commands.mail
             for report in mail.reports
         ]
-        reports += [(Ticket.parse(report.token), report, None) for report in commands.missing]
-        await self._load(commands, reports, cache)
-        for ticket, report, worker in reports:
-            self._hear(ticket, report, worker)
-        for key, run, order in commands.orders:
-            self.commit.obeyed.append(key)
-            if state := self.states.get(run):
-                self._guarded(state, machine.obey, order)
+        heard += [Heard(Ticket.parse(report.token), report, None) for report in commands.missing]
+        await self._load(
+            *(one.ticket.run for one in heard),
+            *(run for _, run, _ in commands.orders),
+            *(run for run, _ in commands.timers),
+            *(run for keys, _ in commands.refills.values() for run, _ in keys),
+        )
+        for state in commands.new_runs:
+            self._add(state)
+        await self.hearing.hear(heard, self.states)
+        await self._obey(commands.orders)
         for state, task in self._tasks(commands.timers):
-            self._guarded(state, attempts.wake, task)
-        await self._advance()
+            guarded(state, wake, task, self._bench.heard_until)
+        unsettled = list(self.states.values())
+        while unsettled:
+            await self._advance(unsettled)
+            unsettled = await self._spawn(unsettled)
         await self._send(commands, may_send)
         self.effects.handled += [mail.entry for mail in commands.mail]
-        for number, state in self.states.items():
-            changes = state.changes
-            if changes.events or changes.tasks:
-                self.commit.states[number] = state
-            # Also when nothing changed: a refusal is right only if the run is still ours.
-            self.commit.terms[state.run.partition] = self._terms[state.run.partition]
-            self.effects.revoked += changes.revoked
-
-    async def _load(
-        self, commands: Commands, reports: list[tuple[Ticket, AnyReport, str | None]], cache: RunCache
-    ) -> None:
-        numbers = [ticket.run for ticket, _, _ in reports]
-        numbers += [run for _, run, _ in commands.orders]
-        numbers += [run for run, _ in commands.timers]
-        numbers += [run for keys, _ in commands.refills.values() for run, _ in keys]
-        self.states = await cache.get(dict.fromkeys(numbers))
-        for state in commands.new_runs:
-            self.commit.flows[state.flow.version] = state.flow
-            if state.run.partition in self._terms:
-                self.states[state.run.number] = state
-            else:
-                self.commit.states[state.run.number] = state
-                self.commit.orders.append((state.run, Advance()))
         for state in self.states.values():
+            self._gather(state)
+
+    def timers(self) -> Iterable[int]:
+        """When the timers that this batch has set are due, and the alarms that another node may have set."""
+        for state in self.states.values():
+            for task in (*state.changes.tasks.values(), state.tasks.get(ALARM)):
+                if task and task.due_at:
+                    yield task.due_at
+
+    async def _load(self, *numbers: int) -> None:
+        found = await self._bench.cache.get({number: None for number in numbers if number not in self.states})
+        for state in found.values():
             state.set_time(self._now)
-            if state.run.id in self._broken:
-                machine.abort(state, self._broken[state.run.id])
-        if keys := [(at.run, at.task, report.name) for at, report, _ in reports if isinstance(report, Load)]:
-            self._notes = await self._runs.notes(keys)
+            if state.run.id in self._bench.broken:
+                machine.abort(state, self._bench.broken[state.run.id])
+        self.states |= found
 
-    def _hear(self, ticket: Ticket, report: AnyReport, worker: str | None) -> None:
-        state = self.states.get(ticket.run)
-        task = state and attempts.current_task(state, ticket)
-        reply = Reply(report.token, report.seq, refused=task is None)
-        if state and task:
-            self._guarded(state, attempts.hear, task, report, worker)
-            if isinstance(report, Load):
-                unsaved = state.changes.notes.get((task.number, report.name))
-                reply.value = unsaved or self._notes.get((ticket.run, ticket.task, report.name))
-            elif isinstance(report, Failed) and report.feedback is not None:
-                self.commit.tallies[ticket.partition, task.agent, "outputs_refused"] += 1
-        elif state and isinstance(report, Succeeded | Failed) and (task := state.tasks.get(ticket.task)):
-            self.commit.tallies[ticket.partition, task.agent, "duplicates_dropped"] += 1
-        if reply.refused or isinstance(report, Ending):
-            self.effects.spent.append(report.token)
-        if worker:
-            self.effects.replies.setdefault(worker, []).append(reply)
+    def _add(self, state: RunState) -> None:
+        self.commit.flows[state.flow.version] = state.flow
+        if state.run.partition in self._terms:
+            self.states[state.run.number] = state
+        else:
+            self.commit.states[state.run.number] = state
+            state.order(Advance())
 
-    async def _advance(self) -> None:
-        wanting = [(state, wanted) for state in self.states.values() if (wanted := self._step(state))]
-        small = [(state, key) for state, wanted in wanting for key in wanted]
-        self._spent_bytes += await load_values(self._runs, small, _SMALL_BYTES)
+    async def _obey(self, orders: list[tuple[int, int, AnyOrder]]) -> None:
+        signals: dict[tuple[int, str], None] = {}
+        sessions: dict[str, None] = {}
+        for key, run, order in orders:
+            answer = Answer()
+            state = self.states.get(run)
+            if state is None:
+                answer.refusal = Failure("run_not_found", "The run is no longer there.")
+            elif isinstance(order, Match):
+                signals[state.run.root, order.name] = None
+            elif isinstance(order, Turn):
+                sessions[state.run.session or ""] = None
+            else:
+                try:
+                    guarded(state, obey, order)
+                except RefusedError as error:
+                    answer.refusal = Failure(error.code, safe_text(str(error)))
+            self.commit.obeyed[key] = answer if order.asks else None
+        if signals:
+            await self._match(list(signals))
+        if sessions:
+            await self._give_turns(list(sessions))
+
+    async def _match(self, names: list[tuple[int, str]]) -> None:
+        meetings = await self._store.queue.matches(names)
+        await self._load(*(meeting.run for meeting in meetings))
+        for meeting in meetings:
+            state = self.states[meeting.run]
+            task, payload = state.tasks[meeting.task], meeting.payload
+            if payload and guarded(state, waits.consume, task, meeting.name, payload):
+                self.commit.consumed_signals.append(meeting.signal)
+            # There may be another pair.
+            state.order(Match(name=meeting.name))
+
+    async def _give_turns(self, sessions: list[str]) -> None:
+        numbers = await self._store.sessions.next_turns(sessions)
+        await self._load(*numbers)
+        for state in map(self.states.__getitem__, numbers):
+            if state.run.held:
+                guarded(state, machine.release)
+
+    async def _advance(self, states: list[RunState]) -> None:
+        runs = self._store.runs
+        wanting = [(state, wanted) for state in states if (wanted := self._step(state))]
+        small = [(state, key) for state, wanted in wanting for key in wanted[:64]]
+        self._spent_bytes += await load_values(runs, small, _SMALL_BYTES)
         for state, _ in wanting:
             while wanted := self._step(state):
-                loaded = await load_values(self._runs, [(state, key) for key in wanted])
+                loaded = await load_values(runs, [(state, key) for key in wanted])
                 if not loaded:
                     raise BrokenRunError(state.run.id) from LookupError(f"values {wanted} are not stored")
                 self._spent_bytes += loaded
 
     def _step(self, state: RunState) -> list[int]:
-        if state.ended or (state.open_tasks and not state.agenda):
+        if self._spent_bytes > _BUDGET_BYTES or self._spent_tasks > _BUDGET_TASKS:
+            state.order(Advance())
             return []
-        if self._spent_bytes > _BUDGET_BYTES:
-            self.commit.orders.append((state.run, Advance()))
-            return []
-        wanted = self._guarded(state, machine.advance)
-        self._spent_bytes += sum(map(len, state.changes.values.values()))
+        changes = state.changes
+        size, tasks = changes.size, len(changes.tasks)
+        wanted = guarded(state, machine.advance)
+        self._spent_bytes += changes.size - size
+        self._spent_tasks += len(changes.tasks) - tasks
         return wanted
 
+    async def _spawn(self, states: list[RunState]) -> list[RunState]:
+        """Create the child runs that these have asked for, and return them."""
+        spawns = [(state, spawn) for state in states for spawn in state.changes.spawns]
+        stored = [(state, spawn.input) for state, spawn in spawns if isinstance(spawn.input, int)]
+        self._spent_bytes += await load_values(self._store.runs, stored)
+        created = []
+        for state, spawn in spawns:
+            number, run_id = await self._bench.intake.new_number(), self._bench.intake.new_id()
+            if run := guarded(state, children.create, spawn, number, run_id):
+                value = state.values[spawn.input] if isinstance(spawn.input, int) else spawn.input
+                created.append(machine.accept(run, spawn.flow, value))
+                self._add(created[-1])
+        return created
+
     async def _send(self, commands: Commands, may_send: bool) -> None:
-        window = self._window
+        window = self._bench.window
         changed = [(state, task) for state in self.states.values() for task in state.changes.tasks.values()]
         for state, task in changed:
             window.track(state.run.number, task)
         sending: list[tuple[RunState, Task]] = []
 
         def offer(state: RunState, task: Task, behind_others: bool) -> None:
-            if task.status is not TaskStatus.PENDING or task.sent:
+            if task.status is not TaskStatus.PENDING or task.sent or task.remote:
                 return
             if may_send and not behind_others and window.has_room(task.agent):
                 attempts.send(state, task)
@@ -181,16 +204,20 @@ class Batch:
                 offer(state, task, False)
         for state, task in changed:
             offer(state, task, task.agent in window.backlogged)
-        await load_values(self._runs, [(state, task.input or 0) for state, task in sending])
-        self.effects.assignments = [
-            self._guarded(state, attempts.assignment, task) for state, task in sending
-        ]
+        await load_values(self._store.runs, [(state, task.input or 0) for state, task in sending])
+        self.effects.assignments = [guarded(state, attempts.assignment, task) for state, task in sending]
+
+    def _gather(self, state: RunState) -> None:
+        changes, run = state.changes, state.run
+        if changes.events or changes.tasks or changes.run or changes.orders:
+            self.commit.states[run.number] = state
+        # Also when nothing changed: a refusal is right only if the run is still ours.
+        self.commit.terms[run.partition] = self._terms[run.partition]
+        for token, worker in changes.revoked:
+            self.effects.revoked.append(token)
+            self.effects.reply(worker, Reply(token, REVOKED, refused=True, abandoned=True))
+        for task, name in changes.news:
+            self.effects.reply(task.attempt.worker, Reply(state.token_of(task), NEWS, value=name.encode()))
 
     def _tasks(self, keys: Iterable[tuple[int, int]]) -> list[tuple[RunState, Task]]:
         return [(self.states[run], self.states[run].tasks[task]) for run, task in keys]
-
-    def _guarded(self, state: RunState, decision: Callable[..., T], *args: Any) -> T:
-        try:
-            return decision(state, *args)
-        except Exception as error:
-            raise BrokenRunError(state.run.id) from error

@@ -9,12 +9,17 @@ from openrig.store.runs import Runs
 
 CACHED_RUNS = 5_000
 _CACHED_VALUE_BYTES = 2_048
+_CACHED_VALUES = 64
+# Of JSON, in all runs, whose objects are kept for the items of an `each` that have yet to begin.
+_DECODED_BYTES = 32 * 2**20
+_MOST_EXPANDING = 64
 
 
 class RunCache:
     def __init__(self, runs: Runs) -> None:
         self._runs = runs
         self._states: OrderedDict[int, RunState] = OrderedDict()
+        self._expanding: OrderedDict[int, tuple[RunState, int]] = OrderedDict()
         self.ids: set[str] = set()
 
     async def get(self, numbers: Collection[int]) -> dict[int, RunState]:
@@ -29,12 +34,12 @@ class RunCache:
         for state in states:
             state.changes = Changes()
             self._states.pop(state.run.number, None)
+            self._keep_decoded(state)
             if state.ended:
                 self.ids.discard(state.run.id)
                 continue
-            state.values = {
-                key: value for key, value in state.values.items() if len(value) <= _CACHED_VALUE_BYTES
-            }
+            values = state.values.items() if len(state.values) <= _CACHED_VALUES else ()
+            state.values = {key: value for key, value in values if len(value) <= _CACHED_VALUE_BYTES}
             self._states[state.run.number] = state
             self.ids.add(state.run.id)
         while len(self._states) > CACHED_RUNS:
@@ -42,7 +47,22 @@ class RunCache:
 
     def clear(self) -> None:
         self._states.clear()
+        self._expanding.clear()
         self.ids.clear()
+
+    def _keep_decoded(self, state: RunState) -> None:
+        self._expanding.pop(state.run.number, None)
+        if not state.decoded:
+            return
+        groups = (task.group for task in state.step_tasks() if task.number in state.open)
+        if not any(group and group.cursor < group.total for group in groups):
+            state.decoded.clear()
+            return
+        self._expanding[state.run.number] = state, sum(size for _, size in state.decoded.values())
+        while len(self._expanding) > _MOST_EXPANDING or (
+            len(self._expanding) > 1 and sum(size for _, size in self._expanding.values()) > _DECODED_BYTES
+        ):
+            self._expanding.popitem(last=False)[1][0].decoded.clear()
 
 
 async def load_values(

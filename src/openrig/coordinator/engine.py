@@ -16,11 +16,13 @@ from openrig.background import Outage, Signal, repeat
 from openrig.bus.connection import Bus
 from openrig.bus.dispatch import Effects
 from openrig.bus.server import OutdatedError
-from openrig.coordinator.batch import Batch, BrokenRunError, Commands
-from openrig.coordinator.cache import RunCache
+from openrig.coordinator.batch import Batch, Commands
+from openrig.coordinator.bench import Bench
 from openrig.coordinator.clock import Clock
+from openrig.coordinator.consultations import Consultant, Consultations
 from openrig.coordinator.epochs import Epochs
-from openrig.coordinator.intake import Intake, Request
+from openrig.coordinator.guard import BrokenRunError
+from openrig.coordinator.intake import Request
 from openrig.coordinator.mailbox import Mailbox
 from openrig.coordinator.presenter import Presenter
 from openrig.coordinator.window import Window
@@ -29,9 +31,9 @@ from openrig.core.messages import Missing
 from openrig.core.records import Failure
 from openrig.core.run_state import RunState
 from openrig.core.values import describe_exception
-from openrig.store.database import Store
 from openrig.store.fleet import PARTITIONS
-from openrig.store.writer import Commit, FencedError
+from openrig.store.rows import Commit
+from openrig.store.writer import FencedError
 
 log = logging.getLogger(__name__)
 
@@ -47,25 +49,26 @@ _NEVER = 2**62
 class Engine:
     def __init__(
         self,
-        store: Store,
+        bench: Bench,
         bus: Bus,
         lease_ms: int,
         rng: Random,
         on_commit: Callable[[Collection[RunState]], None],
+        consultant: Consultant,
     ) -> None:
-        self._store = store
+        self._bench = bench
+        self._store = store = bench.store
         self._bus = bus
         self._rng = rng
         self._on_commit = on_commit
         self._lease_ms = min(lease_ms, _LONGEST_LEASE_MS)
+        self._remote_lease_ms = lease_ms
         self._name = rng.randbytes(8).hex()
         self._signal = Signal()
-        self._intake = Intake(store, rng)
+        self._consultations = Consultations(consultant, self._signal.give)
         self._mailbox = Mailbox(bus.dispatch, self._signal.give)
-        self._window = Window()
         self._requests: deque[Request] = deque()
         self._missing: list[Missing] = []
-        self._broken: dict[str, Failure] = {}
         self._terms: dict[int, int] = {}
         self._in_doubt = True
         self._has_orders = False
@@ -75,7 +78,7 @@ class Engine:
         self._failed_commits = 0
         self._beat_at = self._sweep_at = self._timer_at = 0
         self.clock = Clock()
-        self.cache = RunCache(store.runs)
+        self.cache = bench.cache
         self.epochs = Epochs(store.fleet, bus.roster, lease_ms, self.beat_soon)
         self.outage = Outage("PostgreSQL")
         self.coordinators = 1
@@ -124,7 +127,7 @@ class Engine:
             log.error(
                 "Run %s broke the state machine, and is failed.", error.run_id, exc_info=error.__cause__
             )
-            self._broken[error.run_id] = Failure(
+            self._bench.broken[error.run_id] = Failure(
                 "internal_error", f"OpenRig cannot go on with this run: {cause}"
             )
             self._doubt()
@@ -134,6 +137,7 @@ class Engine:
 
     async def close(self) -> None:
         self._mailbox.stop()
+        self._consultations.stop()
         self._refuse_requests(UnavailableError("The coordinator is shutting down."))
         with suppress(UnavailableError, SetupError):
             await self._store.fleet.leave(self._name)
@@ -144,9 +148,10 @@ class Engine:
             or self._requests
             or self._mailbox
             or self._missing
+            or self._consultations
             or self._has_orders
             or self.clock.now() >= self._timer_at
-            or (self._epoch and self._window.refills())
+            or (self._epoch and self._bench.window.refills())
         )
 
     def _doubt(self) -> None:
@@ -193,6 +198,7 @@ class Engine:
         self._beat_at = min(self._beat_at, beat.now + self._lease_ms // 6)
         if beat.terms != self._terms:
             self._forget()
+            self._bench.heard_until = beat.now + self._remote_lease_ms
         self._terms, self._in_doubt = beat.terms, False
         # An order may have been announced since the beat's snapshot.
         self._has_orders |= beat.has_orders
@@ -213,10 +219,10 @@ class Engine:
         epoch = self.epochs.current
         assert epoch is not None
         sent = await self._store.queue.sent(self._terms)
-        self._window = Window()
-        self._window.backlogged.update(await self._store.queue.agents_with_backlog(self._terms))
+        self._bench.window = Window()
+        self._bench.window.backlogged.update(await self._store.queue.agents_with_backlog(self._terms))
         for ticket, task in sent.items():
-            self._window.track(ticket.run, task)
+            self._bench.window.track(ticket.run, task)
         try:
             found = await self._bus.dispatch.inventory(epoch, self._terms)
         except UnavailableError as error:
@@ -236,22 +242,24 @@ class Engine:
         requests = self._take_requests()
         try:
             commands = await self._gather(requests)
-            batch = Batch(self._store.runs, self._window, self._terms, self.clock.now(), self._broken)
-            await batch.decide(commands, self.cache, may_send=self._epoch is not None)
+            batch = Batch(self._bench, self._terms, self.clock.now())
+            await batch.decide(commands, may_send=self._epoch is not None)
             if batch.commit:
                 await self._commit(batch.commit)
         except BaseException as error:
             self._put_back(requests, error)
             raise
-        for state in batch.states.values():
-            for task in state.changes.tasks.values():
-                self._timer_at = min(self._timer_at, task.due_at or _NEVER)
+        self._timer_at = min([self._timer_at, *batch.timers()])
+        ordered = {state.run.partition for state in batch.commit.states.values() if state.changes.orders}
+        self._consultations.start(batch.hearing.consultations)
+        for worker, reply in self._consultations.take():
+            batch.effects.reply(worker, reply)
         self._on_commit(batch.commit.states.values())
         for request in requests:
             request.succeed(self.presenter.run)
         self.cache.keep(batch.states.values())
         await self._apply(batch.effects)
-        for partition in sorted({run.partition for run, _ in batch.commit.orders}):
+        for partition in sorted(ordered):
             await self.announce_order(partition)
 
     async def _commit(self, commit: Commit) -> None:
@@ -289,17 +297,18 @@ class Engine:
         if requests:
             # Any partition will do, and one of our own saves handing the runs over.
             partition = self._rng.choice(list(self._terms) or range(PARTITIONS))
-            commands.new_runs = await self._intake.admit(requests, partition, now)
+            commands.new_runs = await self._bench.intake.admit(requests, partition, now)
         if self._has_orders or any(not mail.entry.worker for mail in commands.mail):
             self._has_orders = False
             commands.orders = await queue.orders(self._terms, _MOST_OF_A_KIND)
-            self._has_orders |= len(commands.orders) == _MOST_OF_A_KIND
+            # A page may have ended early, at a large value.
+            self._has_orders |= bool(commands.orders)
         if now >= self._timer_at:
             timers = await queue.timers(self._terms, now, _MOST_OF_A_KIND)
             commands.timers = [(run, task) for run, task, due in timers if due <= now]
             self._timer_at = timers[-1][2] if timers else _NEVER
         if self._epoch:
-            for agent, count in self._window.refills().items():
+            for agent, count in self._bench.window.refills().items():
                 keys = await queue.backlog(agent, self._terms, count)
                 commands.refills[agent] = keys, len(keys) < count
         return commands

@@ -1,8 +1,9 @@
 """Turns submissions into runs: all of a request or none, and one run for each idempotency key."""
 
 import asyncio
+import zlib
 from base64 import b32hexencode
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
 
@@ -18,6 +19,7 @@ from openrig.core.spelling import quoted
 from openrig.core.states import RunStatus
 from openrig.core.values import decode_value
 from openrig.store.database import Store
+from openrig.store.fleet import PARTITIONS
 
 _NUMBERS_AT_ONCE = 4096
 
@@ -27,6 +29,11 @@ class Submission:
     flow: str
     input: bytes
     idempotency_key: str | None = None
+    session: str | None = None
+    user: str | None = None
+    scheduled_at: int | None = None
+    # For a fork.
+    reused: Mapping[str, machine.Reused] | None = None
 
 
 @dataclass(slots=True)
@@ -68,7 +75,7 @@ class Intake:
         stored = {state.run.id for state in await self._store.runs.load(ids=doubted)} if doubted else set()
         created = []
         for request in requests:
-            request.ids = request.ids or [self._new_id() for _ in request.submissions]
+            request.ids = request.ids or [self.new_id() for _ in request.submissions]
             try:
                 ids, claimed = _match_keys(request, holders)
             except RefusedError as refusal:
@@ -80,25 +87,29 @@ class Intake:
                 run_id = ids[place]
                 if run_id == request.ids[place] and run_id not in stored:
                     run = Run(
-                        number=next(self._numbers, None) or await self._more_numbers(),
+                        number=await self.new_number(),
                         id=run_id,
-                        partition=partition,
+                        partition=_partition_of(submission.session, partition),
                         flow=flow.name,
                         flow_version=flow.version,
                         status=RunStatus.PENDING,
                         created_at=now,
                         idempotency_key=submission.idempotency_key,
+                        session=submission.session,
+                        user=submission.user,
+                        scheduled_at=submission.scheduled_at,
                     )
-                    created.append(machine.accept(run, flow, submission.input))
+                    created.append(machine.accept(run, flow, submission.input, submission.reused))
                     request.outcome[place] = created[-1]
         return created
 
-    def _new_id(self) -> str:
+    def new_id(self) -> str:
         return b32hexencode(self._rng.randbytes(10)).decode().lower()
 
-    async def _more_numbers(self) -> int:
-        self._numbers = iter(await self._store.writer.reserve_numbers(_NUMBERS_AT_ONCE))
-        return next(self._numbers)
+    async def new_number(self) -> int:
+        while (number := next(self._numbers, None)) is None:
+            self._numbers = iter(await self._store.writer.reserve_numbers(_NUMBERS_AT_ONCE))
+        return number
 
     async def _key_holders(self, requests: Sequence[Request]) -> dict[tuple[str, str], tuple[str, bytes]]:
         """By flow and key: the id and input of the run that has it."""
@@ -111,6 +122,11 @@ class Intake:
         runs = await self._store.runs.by_idempotency_key(keys) if keys else []
         inputs = await self._store.runs.values({(run.number, RUN_INPUT) for run in runs}) if runs else {}
         return {(run.flow, str(run.idempotency_key)): (run.id, inputs[run.number, RUN_INPUT]) for run in runs}
+
+
+def _partition_of(session: str | None, default: int) -> int:
+    """All runs of a session have one coordinator, so its turns and its memory have one writer."""
+    return default if session is None else zlib.crc32(session.encode()) % PARTITIONS
 
 
 def _match_keys(

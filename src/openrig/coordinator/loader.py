@@ -54,4 +54,4 @@ class Loader:
 
 
 def _step_outputs(state: RunState) -> list[tuple[RunState, int]]:
-    return [(state, task.output) for task in state.tasks.values() if task.output is not None]
+    return [(state, task.output) for task in state.step_tasks() if task.output is not None]

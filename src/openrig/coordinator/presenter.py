@@ -1,6 +1,8 @@
 """Turns stored runs and tasks into what the API shows, and says what an open run waits for."""
 
-from datetime import UTC, datetime
+from datetime import datetime
+from itertools import islice
+from typing import Any
 
 from msgspec import UNSET, Raw
 
@@ -15,19 +17,22 @@ from openrig.coordinator.views import (
     TaskView,
     UsageView,
 )
+from openrig.core.children import OWN
 from openrig.core.durations import format_duration
 from openrig.core.records import RUN_INPUT, Attempt, Failure, Run, Task, task_id
 from openrig.core.run_state import RunState
+from openrig.core.snapshot import time_of
 from openrig.core.states import TASK_ENDINGS, RunStatus, TaskStatus
 
 SHOWN_STEP_BYTES = 2**20
 _SHOWN_REASONS = 3
+_CONSIDERED_TASKS = 100
 _NULL = Raw(b"null")
 _NOT_BEGUN = {RunStatus.FAILED: TaskStatus.SKIPPED, RunStatus.CANCELLED: TaskStatus.CANCELLED}
 
 
-def time_of(ms: int) -> datetime:
-    return datetime.fromtimestamp(ms / 1000, UTC)
+def shown_values(task: Task) -> tuple[int | None, ...]:
+    return task.input, task.output, task.wait.request if task.wait else None
 
 
 class Presenter:
@@ -40,40 +45,28 @@ class Presenter:
         """The run's input and output must be loaded. A step's output that is not is left out."""
         run = state.run
         return RunView(
-            id=run.id,
-            flow=run.flow,
-            flow_version=run.flow_version,
-            status=run.status,
-            waiting_for=self.waiting_for(state),
-            error=_error(run.error),
-            usage=UsageView(),
-            created_at=time_of(run.created_at),
-            finished_at=_time_if(run.finished_at),
+            **_summary(run, self.waiting_for(state)),
             input=Raw(state.values[RUN_INPUT]),
             output=_NULL if run.output is None else Raw(state.values[run.output]),
             steps={name: _step(state, name) for name in state.flow.steps},
         )
 
     def summary(self, run: Run, waiting_for: str | None) -> RunSummary:
-        return RunSummary(
-            id=run.id,
-            flow=run.flow,
-            flow_version=run.flow_version,
-            status=run.status,
-            waiting_for=waiting_for,
-            error=_error(run.error),
-            usage=UsageView(),
-            created_at=time_of(run.created_at),
-            finished_at=_time_if(run.finished_at),
-        )
+        return RunSummary(**_summary(run, waiting_for))
 
     def task(self, run: Run, task: Task, earlier: list[Attempt], values: dict[int, bytes]) -> TaskView:
         attempts = [*earlier, task.attempt] if task.attempt.started_at else earlier
+        wait = None if task.status in TASK_ENDINGS else task.wait
         return TaskView(
             id=task_id(run, task),
             step=task.step,
-            agent=task.agent,
+            index=task.index,
+            agent=task.agent or None,
             status=task.status,
+            replaced=task.replaced,
+            children=[child.id for child in task.children.values()],
+            signal=wait.signal if wait else None,
+            request=Raw(values[wait.request or task.input or 0]) if wait else _NULL,
             input=_NULL if task.input is None else Raw(values[task.input]),
             output=_NULL if task.output is None else Raw(values[task.output]),
             error=_error(task.error),
@@ -83,26 +76,73 @@ class Presenter:
     def waiting_for(self, state: RunState) -> str | None:
         if state.ended:
             return None
-        tasks = (task for task in state.tasks.values() if task.status not in TASK_ENDINGS)
+        if state.run.stop:
+            return "its tasks are being cancelled"
+        if state.run.held:
+            return f"it waits for its turn in session {state.run.session}"
+        tasks = sorted(islice(state.open.values(), _CONSIDERED_TASKS), key=lambda task: task.number)
         reasons = list(dict.fromkeys(self._reason(state, task) for task in tasks))
         if len(reasons) > _SHOWN_REASONS:
-            reasons[_SHOWN_REASONS:] = [f"and {len(reasons) - _SHOWN_REASONS} more"]
+            reasons[_SHOWN_REASONS:] = ["and more"]
         return "; ".join(reasons) or "a coordinator has yet to take it up"
 
     def _reason(self, state: RunState, task: Task) -> str:
-        now, attempt = self._clock.now(), task.attempt
-        if task.due_at is not None:
-            left = format_duration(max(1, round((task.due_at - now) / 1000)) * 1000)
-            return f"step {task.step} failed attempt {attempt.number}, and is tried again in {left}"
-        if self._redis.cause:
+        step = f"step {task.step}"
+        if task.group:
+            group = task.group
+            if state.step_of(task).repeat:
+                return f"{step} is in iteration {group.total}"
+            return f"{step} has {group.total - group.cursor + group.open:,} of {group.total:,} items left"
+        if task.status is TaskStatus.RETRY_WAIT:
+            return f"{step} failed attempt {task.attempt.number}, and is tried again in {self._left(task)}"
+        if task.sleep_ms is not None:
+            return f"{step} sleeps for another {self._left(task)}"
+        if OWN in task.children:
+            return f"{step} waits for run {task.children[OWN].id}"
+        if task.status is not TaskStatus.WAITING:
+            return self._work_reason(state, task, step)
+        if task.wait:
+            return f"{step} waits for signal {task.wait.signal}"
+        called = [child.id for child in task.children.values() if not child.ended]
+        return f"{step} waits for run {called[0]}" if called else f"{step} waits for its callback"
+
+    def _work_reason(self, state: RunState, task: Task, step: str) -> str:
+        attempt = task.attempt
+        if task.remote and task.status is TaskStatus.PENDING:
+            return f"{step} waits for a remote worker to claim it for agent {task.agent}"
+        if self._redis.cause and not task.remote:
             return "Redis is unreachable"
-        if attempt.started_at is None:
+        if task.status is TaskStatus.PENDING:
             if task.agent not in self.served_agents:
                 return f"no worker serves agent {task.agent}"
-            return f"step {task.step} is queued for agent {task.agent}"
-        if now > attempt.started_at + state.step_of(task).timeout_ms:
-            return f"step {task.step} has timed out, and worker {attempt.worker} is stopping it"
-        return f"step {task.step} is running on worker {attempt.worker}"
+            return f"{step} is queued for agent {task.agent}"
+        if called := [child.id for child in task.children.values() if not child.ended]:
+            return f"{step} waits for run {called[0]}"
+        # One with notes may have waited for a child, which spends no timeout.
+        is_late = self._clock.now() > (attempt.started_at or 0) + state.step_of(task).timeout_ms
+        if is_late and not task.has_notes:
+            return f"{step} has timed out, and worker {attempt.worker} is stopping it"
+        return f"{step} is running on worker {attempt.worker}"
+
+    def _left(self, task: Task) -> str:
+        return format_duration(max(1, round(((task.due_at or 0) - self._clock.now()) / 1000)) * 1000)
+
+
+def _summary(run: Run, waiting_for: str | None) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "flow": run.flow,
+        "flow_version": run.flow_version,
+        "status": run.status,
+        "waiting_for": waiting_for,
+        "error": _error(run.error),
+        "session": run.session,
+        "user": run.user,
+        "parent": run.parent.id if run.parent else None,
+        "usage": UsageView(run.tokens, run.cost),
+        "created_at": time_of(run.created_at),
+        "finished_at": _time_if(run.finished_at),
+    }
 
 
 def _time_if(ms: int | None) -> datetime | None:
@@ -118,10 +158,10 @@ def _step(state: RunState, name: str) -> StepView:
     if task is None:
         status = _NOT_BEGUN.get(state.run.status, TaskStatus.PENDING)
         return StepView(status=status, attempts=0, output=_NULL, error=None)
-    value = b"null" if task.output is None else state.values.get(task.output)
+    value = state.values.get(task.output or 0) if task.status is TaskStatus.COMPLETED else b"null"
     return StepView(
         status=task.status,
-        attempts=task.attempt.number - (task.attempt.started_at is None),
+        attempts=task.attempts,
         output=UNSET if value is None or len(value) > SHOWN_STEP_BYTES else Raw(value),
         error=_error(task.error),
     )
@@ -135,5 +175,5 @@ def _attempt(attempt: Attempt) -> AttemptView:
         started_at=_time_if(attempt.started_at),
         finished_at=_time_if(attempt.finished_at),
         error=_error(attempt.error),
-        usage=UsageView(),
+        usage=UsageView(attempt.tokens, attempt.cost),
     )

@@ -6,19 +6,20 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from openrig.coordinator.catalog import Catalog
 from openrig.coordinator.engine import Engine
 from openrig.coordinator.loader import Loader
-from openrig.coordinator.presenter import time_of
+from openrig.coordinator.presenter import shown_values
 from openrig.coordinator.views import AgentView, FlowView, RunPage, RunView, TaskPage, WorkerView
 from openrig.coordinator.watchers import Watchers
 from openrig.core.errors import RefusedError
 from openrig.core.flow import AgentInfo
 from openrig.core.records import Run
 from openrig.core.run_state import RunState
+from openrig.core.snapshot import time_of
 from openrig.core.spelling import quoted
 from openrig.core.states import RUN_ENDINGS, RunStatus
 from openrig.core.values import check_name
-from openrig.definitions.model import RigDefinition
 from openrig.store.database import Store
 
 # Word from another coordinator may be lost, so a waiting request also looks this often.
@@ -30,17 +31,18 @@ _RUN_ID = re.compile(r"[0-9a-z]{1,64}")
 
 class Queries:
     def __init__(
-        self, store: Store, definition: RigDefinition, engine: Engine, watchers: Watchers, loader: Loader
+        self, store: Store, catalog: Catalog, engine: Engine, watchers: Watchers, loader: Loader
     ) -> None:
         self._store = store
-        self._definition = definition
+        self._catalog = catalog
+        self._definition = catalog.definition
         self._cache = engine.cache
         self._presenter = engine.presenter
         self._watchers = watchers
         self._loader = loader
 
     async def run(self, run_id: str, wait_s: float = 0) -> RunView:
-        state = await (self._ended(run_id, wait_s) if wait_s else self._load(run_id))
+        state = await (self._ended(run_id, wait_s) if wait_s else self.state(run_id))
         await self._loader.complete(state)
         return self._presenter.run(state)
 
@@ -57,14 +59,16 @@ class Queries:
         id_prefix: str | None,
         limit: int,
         cursor: str | None,
+        session: str | None = None,
     ) -> RunPage:
-        if flow is not None:
-            check_name(flow, "the flow's name")
+        for name, what in ((flow, "the flow's name"), (session, "the session")):
+            if name is not None:
+                check_name(name, what)
         if id_prefix and not _RUN_ID.fullmatch(id_prefix):
             return RunPage([], None)
         before = None if cursor is None else _numbers(cursor, r"(\d{1,18})-(\d{1,18})")
         found = await self._store.history.runs(
-            status, flow, id_prefix or None, (before[0], before[1]) if before else None, limit + 1
+            status, flow, id_prefix or None, (before[0], before[1]) if before else None, limit + 1, session
         )
         runs = found[:limit]
         numbers = [run.number for run in runs if run.status not in RUN_ENDINGS]
@@ -80,7 +84,7 @@ class Queries:
         run = await self.record(run_id)
         (after,) = (-1,) if cursor is None else _numbers(cursor, r"(\d{1,9})")
         found = await self._store.history.tasks(run.number, after, limit + 1)
-        keys = [[(run.number, key) for key in (task.input, task.output) if key] for task, _ in found[:limit]]
+        keys = [[(run.number, key) for key in shown_values(task) if key] for task, _ in found[:limit]]
         load = self._store.viewed_runs.values
         values = await load({key for some in keys for key in some}, _SHARED_VALUE_BYTES)
         views, size = [], 0
@@ -124,7 +128,7 @@ class Queries:
 
     async def agents(self) -> list[AgentView]:
         """Those of this rig, and any others that workers serve. A worker knows more, from the code."""
-        served = [agent for info in (await self._store.fleet.workers()).values() for agent in info.agents]
+        served = await self._catalog.served()
         counts = Counter(agent.name for agent in served)
         known: Mapping[str, Any] = self._definition.agents | {agent.name: agent for agent in served}
         return [_agent_view(agent, counts[name]) for name, agent in known.items()]
@@ -135,7 +139,8 @@ class Queries:
             for worker, info in (await self._store.fleet.workers()).items()
         ]
 
-    async def _load(self, run_id: str) -> RunState:
+    async def state(self, run_id: str) -> RunState:
+        """With its small values, and without most of its items."""
         state = await self._loader.load(_checked(run_id))
         if state is None:
             raise _not_found(run_id)
@@ -150,7 +155,7 @@ class Queries:
                 left_s = deadline - loop.time()
                 # A run in the cache is open and ours, so its ending will be seen here.
                 if left_s <= 0 or run_id not in self._cache.ids:
-                    state = await self._load(run_id)
+                    state = await self.state(run_id)
                     if state.ended or left_s <= 0:
                         return state
                 await watch.wait(min(left_s, _LOOK_AGAIN_S))
@@ -178,8 +183,12 @@ def _checked(run_id: str) -> str:
     return run_id
 
 
+def bad_cursor(cursor: str) -> RefusedError:
+    return RefusedError(f"The cursor {quoted(cursor)} is not one that this route gave as next_cursor.")
+
+
 def _numbers(cursor: str, pattern: str) -> tuple[int, ...]:
     match = re.fullmatch(pattern, cursor, re.ASCII)
     if match is None:
-        raise RefusedError(f"The cursor {quoted(cursor)} is not one that this route gave as next_cursor.")
+        raise bad_cursor(cursor)
     return tuple(map(int, match.groups()))

@@ -7,20 +7,27 @@ from random import Random, SystemRandom
 
 from openrig.background import repeating
 from openrig.bus.connection import Bus
+from openrig.coordinator.bench import Bench
+from openrig.coordinator.cache import RunCache
+from openrig.coordinator.catalog import Catalog
 from openrig.coordinator.engine import Engine
-from openrig.coordinator.intake import Request, Submission
+from openrig.coordinator.forks import fork_of
+from openrig.coordinator.gateway import Gateway
+from openrig.coordinator.intake import Intake, Request, Submission
 from openrig.coordinator.loader import Loader
+from openrig.coordinator.orders import Orders
 from openrig.coordinator.queries import Queries
+from openrig.coordinator.sessions import SessionQueries
 from openrig.coordinator.views import RunView
 from openrig.coordinator.watchers import Watchers
 from openrig.core.errors import RefusedError, UnavailableError
 from openrig.core.flow import FlowSpec
-from openrig.core.messages import Cancel
+from openrig.core.messages import Ticket
+from openrig.core.orders import Cancel, Retry, Signal
 from openrig.core.run_state import RunState
-from openrig.core.schemas import Schema
-from openrig.core.spelling import quoted, suggest
+from openrig.core.spelling import quoted
 from openrig.core.states import RUN_ENDINGS, RunStatus
-from openrig.core.values import check_name, decode_value
+from openrig.core.values import check_name
 from openrig.definitions.model import RigDefinition
 from openrig.store.database import Store
 
@@ -28,38 +35,52 @@ _CANCEL_WAIT_S = 10.0
 
 
 class Coordinator:
-    def __init__(self, store: Store, bus: Bus, definition: RigDefinition, lease_ms: int, rng: Random) -> None:
+    def __init__(
+        self, store: Store, bus: Bus, definition: RigDefinition, lease_ms: int, rng: Random, url: str = ""
+    ) -> None:
         self._store = store
-        self._definition = definition
-        self._schemas: dict[str, Schema] = {}
+        self._catalog = catalog = Catalog(definition, store.fleet)
         self._watchers = Watchers(bus.feed)
         self._loader = Loader(store.viewed_runs)
-        self._engine = Engine(store, bus, lease_ms, rng, self._committed)
-        self.queries = Queries(store, definition, self._engine, self._watchers, self._loader)
+        bench = Bench(store, catalog, Intake(store, rng), RunCache(store.runs), url)
+        self._engine = Engine(bench, bus, lease_ms, rng, self._committed, self._consult)
+        self._orders = Orders(store.queue, self._engine)
+        self.queries = Queries(store, catalog, self._engine, self._watchers, self._loader)
+        self.sessions = SessionQueries(store, self.queries)
+        self.gateway = Gateway(store, catalog, self._orders, self._watchers, lease_ms)
 
     async def submit(self, submissions: Sequence[Submission]) -> list[RunView]:
         """Returns once all are committed. If one is refused, none is."""
-        flows = [
-            self._definition.flows.get(one.flow) or await self._served_flow(one.flow) for one in submissions
-        ]
-        for place, (submission, flow) in enumerate(zip(submissions, flows, strict=True)):
-            self._check(submission, flow, f"runs[{place}]: " if len(submissions) > 1 else "")
-        request = Request(submissions, flows, asyncio.get_running_loop().create_future())
-        self._engine.enqueue(request)
-        runs = await request.done
-        earlier = iter(await asyncio.gather(*(self.queries.run(run) for run in runs if isinstance(run, str))))
-        return [next(earlier) if isinstance(run, str) else run for run in runs]
+        flows = {name: await self._catalog.flow(name) for name in {one.flow: None for one in submissions}}
+        return await self._submit(submissions, [flows[one.flow] for one in submissions])
 
     async def cancel(self, run_id: str) -> RunView:
         """Cancelling twice is no error. If the run's coordinator is slow, the stored order still holds."""
         run = await self.queries.record(run_id)
         if run.status not in RUN_ENDINGS:
-            await self._store.queue.add_order(run, Cancel())
-            await self._engine.announce_order(run.partition)
+            await self._orders.give(run, Cancel())
         view = await self.queries.run(run_id, _CANCEL_WAIT_S)
         if view.status in (RunStatus.COMPLETED, RunStatus.FAILED):
             raise RefusedError(f"Run {run_id} has already {view.status}.", code="run_ended")
         return view
+
+    async def signal(self, run_id: str, name: str, payload: bytes) -> RunView:
+        check_name(name, "the name of the signal")
+        await self._orders.ask(await self.queries.record(run_id), Signal(value=payload, name=name))
+        return await self.queries.run(run_id)
+
+    async def retry(self, run_id: str) -> RunView:
+        await self._orders.ask(await self.queries.record(run_id), Retry())
+        return await self.queries.run(run_id)
+
+    async def fork(self, run_id: str, step: str, idempotency_key: str | None) -> RunView:
+        """On the flow as it is now, so that a mended step can be tried. If it is gone, as it was."""
+        source = await self.queries.state(run_id)
+        is_planned = any(one.planned for one in source.flow.steps.values())
+        flow = source.flow if is_planned else self._catalog.definition.flows.get(source.run.flow, source.flow)
+        submission = await fork_of(source, flow, step, idempotency_key, self._store.viewed_runs)
+        (run,) = await self._submit([submission], [flow])
+        return run
 
     async def ready(self) -> str | None:
         """Why this node should get no traffic, if so. Without Redis it still accepts and shows runs."""
@@ -78,35 +99,40 @@ class Coordinator:
         finally:
             await engine.close()
 
+    async def _submit(self, submissions: Sequence[Submission], flows: Sequence[FlowSpec]) -> list[RunView]:
+        for place, (submission, flow) in enumerate(zip(submissions, flows, strict=True)):
+            _check(submission, flow, f"runs[{place}]: " if len(submissions) > 1 else "")
+        request = Request(submissions, flows, asyncio.get_running_loop().create_future())
+        self._engine.enqueue(request)
+        runs = await request.done
+        earlier = iter(await asyncio.gather(*(self.queries.run(run) for run in runs if isinstance(run, str))))
+        return [next(earlier) if isinstance(run, str) else run for run in runs]
+
     def _committed(self, states: Collection[RunState]) -> None:
         self._watchers.committed(states, tell_others=self._engine.coordinators > 1)
 
-    async def _served_flow(self, name: str) -> FlowSpec:
-        """An agent that is not in this rig can still be run while a worker serves it."""
-        workers = await self._store.fleet.workers()
-        served = {flow.name: flow for info in workers.values() for flow in info.flows}
-        if name not in served:
-            hint = suggest(name, [*self._definition.flows, *served])
-            raise RefusedError(f"There is no flow or agent {quoted(name)}.{hint}", code="flow_not_found")
-        return served[name]
+    async def _consult(self, ticket: Ticket, question: bytes) -> bytes:
+        raise RefusedError("This coordinator does not know the question. Upgrade it.")
 
-    def _check(self, submission: Submission, flow: FlowSpec, place: str) -> None:
-        if submission.idempotency_key is not None:
-            check_name(submission.idempotency_key, f"{place}the idempotency key")
-        if flow.input_schema is None:
-            return
-        if flow.version not in self._schemas:
-            self._schemas[flow.version] = Schema(flow.input_schema)
-        if problem := self._schemas[flow.version].problem(decode_value(submission.input)):
-            raise RefusedError(
-                f"{place}The input does not fit flow {quoted(flow.name)}: {problem}", code="invalid_input"
-            )
+
+def _check(submission: Submission, flow: FlowSpec, place: str) -> None:
+    names = {
+        "idempotency key": submission.idempotency_key,
+        "session": submission.session,
+        "user": submission.user,
+    }
+    for what, name in names.items():
+        if name is not None:
+            check_name(name, f"{place}the {what}")
+    if problem := flow.input_problem(submission.input):
+        message = f"{place}The input does not fit flow {quoted(flow.name)}: {problem}"
+        raise RefusedError(message, code="invalid_input")
 
 
 @asynccontextmanager
 async def open_coordinator(
-    store: Store, bus: Bus, definition: RigDefinition, lease_ms: int
+    store: Store, bus: Bus, definition: RigDefinition, lease_ms: int, url: str = ""
 ) -> AsyncIterator[Coordinator]:
-    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom())
+    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom(), url)
     async with coordinator.running():
         yield coordinator

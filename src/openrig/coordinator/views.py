@@ -32,8 +32,9 @@ class RunSummary(Struct, kw_only=True):
     status: RunStatus
     waiting_for: str | None
     error: ErrorView | None
-    session: str | None = None
-    parent: str | None = None
+    session: str | None
+    user: str | None
+    parent: str | None
     usage: UsageView
     created_at: datetime
     finished_at: datetime | None
@@ -63,8 +64,17 @@ class AttemptView(Struct, kw_only=True):
 class TaskView(Struct, kw_only=True):
     id: str
     step: str
-    agent: str
+    # Of an item of `each`, or an iteration of `repeat`, from 0.
+    index: int | None
+    agent: str | None
     status: TaskStatus
+    # A retry has run its step again, as another task.
+    replaced: bool
+    # The child runs that it waits for, or that failed it.
+    children: list[str]
+    # The signal that it waits for, and what it shows to whoever must answer.
+    signal: str | None
+    request: Raw
     input: Raw
     output: Raw
     error: ErrorView | None
@@ -105,3 +115,30 @@ class WorkerView(Struct, kw_only=True):
     id: str
     agents: list[str]
     slots: int
+
+
+class SessionView(Struct, kw_only=True):
+    id: str
+    user: str | None
+    agents: list[str]
+    current_run: str | None
+    current_step: str | None
+    open_runs: int
+    created_at: datetime
+    updated_at: datetime
+
+
+class SessionPage(Struct):
+    sessions: list[SessionView]
+    next_cursor: str | None
+
+
+class MemoryEntryView(Struct):
+    key: str
+    value: Raw
+    version: int
+
+
+class MemoryPage(Struct):
+    entries: list[MemoryEntryView]
+    next_cursor: str | None

@@ -1,11 +1,12 @@
 """Wakes the requests that wait on a run, whichever coordinator changed it."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from openrig.background import Signal
 from openrig.bus.feed import Feed
 from openrig.core.run_state import RunState
+from openrig.core.states import TaskStatus
 
 
 class Watch(Signal):
@@ -37,10 +38,18 @@ class Watchers:
             if not watches:
                 del self._watches[run_id]
 
+    def awaiting_offers(self, agent: str) -> AbstractContextManager[Watch]:
+        """Woken when this coordinator queues a task for the remote agent."""
+        return self.watching(_offers_of(agent))
+
     def committed(self, states: Collection[RunState], *, tell_others: bool) -> None:
         for state in states:
             if not state.changes.events:
                 continue
+            for task in state.changes.tasks.values():
+                if task.remote and task.status is TaskStatus.PENDING:
+                    for watch in self._watches.get(_offers_of(task.agent), ()):
+                        watch.give()
             if tell_others:
                 self._unpublished[state.run.id] = state.ended
                 self._news.give()
@@ -66,3 +75,8 @@ class Watchers:
                 for watch in self._watches.get(run_id, ()):
                     if has_ended or watch.every_change:
                         watch.give()
+
+
+def _offers_of(agent: str) -> str:
+    """No run has such an id."""
+    return f"offers {agent}"

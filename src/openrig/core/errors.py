@@ -30,6 +30,12 @@ class ExpressionError(PermanentError):
     code = "expression_error"
 
 
+class VersionConflict(OpenRigError):
+    """A write to memory named a version that its key no longer has."""
+
+    code = "version_conflict"
+
+
 class RefusedError(OpenRigError):
     """A request is wrong, and would be wrong again. The code says how."""
 

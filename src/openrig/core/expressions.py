@@ -76,6 +76,11 @@ def has_expressions(template: Any) -> bool:
     return any(_texts_with_expressions(template))
 
 
+def is_one_expression(text: str) -> bool:
+    """Whether it keeps its value's type. Raises ExpressionError if it cannot be parsed."""
+    return [isinstance(part, _Expression) for part in _parts(text)] == [True]
+
+
 def _texts_with_expressions(template: Any) -> Iterator[str]:
     if isinstance(template, str):
         if OPENING in template:

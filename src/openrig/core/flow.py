@@ -4,11 +4,15 @@ This is a stored format: a field may be added with a default, and is never renam
 """
 
 import hashlib
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, Struct
+
+from openrig.core.schemas import Schema
+from openrig.core.values import decode_value
 
 SOLE_STEP = "main"
 
@@ -22,17 +26,56 @@ class RetryPolicy(Struct, frozen=True):
     at_most_once: bool = False
 
 
+class Remote(Struct, frozen=True, dict=True):
+    """The contracts of a remote agent. No worker of ours sees its tasks, so the coordinator holds them."""
+
+    input_schema: Any
+    output_schema: Any
+    repairs: int
+
+    @cached_property
+    def inputs(self) -> Schema | None:
+        return _compiled(self.input_schema)
+
+    @cached_property
+    def outputs(self) -> Schema | None:
+        return _compiled(self.output_schema)
+
+
+class Repeat(Struct, frozen=True):
+    until: Any
+    max: int
+
+
 class StepSpec(Struct, frozen=True, kw_only=True):
-    agent: str
+    """Fields of type Any hold a JSON value with expressions in it, or UNSET where none was written."""
+
+    # What it does: an agent's task, a child run, a wait or a sleep.
+    agent: str = ""
+    flow: str | None = None
+    wait: str | None = None
+    sleep: Any = UNSET
+    # If set, `agent` is a planner, and may use these agents.
+    plan: tuple[str, ...] | None = None
+    remote: Remote | None = None
     # As written: these alone decide the default input.
     needs: tuple[str, ...] = ()
     # All that must end first: `needs`, then the other steps that its expressions name.
     after: tuple[str, ...] = ()
-    # Any JSON value with expressions in it, or UNSET for the default rule.
     input: Any = UNSET
-    # The agent's own, unless the step overrides them.
+    # A planner wrote it, so its input is data and is not evaluated.
+    planned: bool = False
+    when: Any = UNSET
+    each: Any = UNSET
+    max_parallel: int | None = None
+    repeat: Repeat | None = None
+    # `on_failure: continue`.
+    continues: bool = False
+    # For each attempt: the agent's own, unless the step overrides them.
     retry: RetryPolicy = RetryPolicy()
     timeout_ms: int = 3_600_000
+    # The timeout of a wait or a child run.
+    patience_ms: int | None = None
 
 
 class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
@@ -42,6 +85,11 @@ class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
     input_schema: Any = None
     # Any JSON value with expressions in it, or UNSET for the output of the one step that no other follows.
     output: Any = UNSET
+    timeout_ms: int | None = None
+    finally_: str | None = None
+    # Every flow that it can start, however indirectly, so that its child runs are pinned with it.
+    # These have no library of their own.
+    library: dict[str, "FlowSpec"] = {}
 
     @cached_property
     def version(self) -> str:
@@ -49,7 +97,7 @@ class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def positions(self) -> dict[str, int]:
-        """Each step's place in the flow, which is also the number of its task."""
+        """Each step's place in the flow, which is also the number of its first task."""
         return {name: position for position, name in enumerate(self.steps)}
 
     @cached_property
@@ -65,6 +113,51 @@ class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
     def last_steps(self) -> list[str]:
         return [name for name, followers in self.followers.items() if not followers]
 
+    @cached_property
+    def agents(self) -> list[str]:
+        flows = (self, *self.library.values())
+        return sorted({step.agent for flow in flows for step in flow.steps.values() if step.agent})
+
+    def downstream(self, steps: Iterable[str]) -> set[str]:
+        """The steps that wait for any of these, however indirectly."""
+        found: set[str] = set()
+        unvisited = list(steps)
+        while unvisited:
+            new = [step for step in self.followers[unvisited.pop()] if step not in found]
+            found.update(new)
+            unvisited += new
+        return found
+
+    def input_problem(self, value: bytes) -> str | None:
+        return self._inputs.problem(decode_value(value)) if self._inputs else None
+
+    def child(self, name: str) -> "FlowSpec":
+        if name not in self._children:
+            self._children[name] = self.library[name].with_library(self.library)
+        return self._children[name]
+
+    def with_library(self, flows: Mapping[str, "FlowSpec"]) -> "FlowSpec":
+        """`flows` have no library yet."""
+        library: dict[str, FlowSpec] = {}
+        unvisited = [self]
+        while unvisited:
+            flow = unvisited.pop()
+            named = [flow.finally_]
+            for step in flow.steps.values():
+                named += (step.flow, *(step.plan or ()))
+            new = {name: flows[name] for name in named if name is not None and name not in library}
+            library |= new
+            unvisited += new.values()
+        return msgspec.structs.replace(self, library=dict(sorted(library.items()))) if library else self
+
+    @cached_property
+    def _inputs(self) -> Schema | None:
+        return _compiled(self.input_schema)
+
+    @cached_property
+    def _children(self) -> dict[str, "FlowSpec"]:
+        return {}
+
 
 class AgentInfo(Struct, frozen=True, kw_only=True):
     """What a worker announces about an agent that it serves."""
@@ -74,3 +167,7 @@ class AgentInfo(Struct, frozen=True, kw_only=True):
     description: str = ""
     input_schema: Any = None
     output_schema: Any = None
+
+
+def _compiled(schema: Any) -> Schema | None:
+    return None if schema is None else Schema(schema)

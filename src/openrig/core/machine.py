@@ -1,155 +1,201 @@
-"""The life of a run: which step begins when, with what input, and how the run ends.
+"""The life of a run: which step begins when, and how the run ends.
 
 Commands change a `RunState` in place and note what they did in its `changes`. After any of them,
 `advance` begins the steps that have become ready. It cannot read the store, so when it lacks a value it
 stops, names it, and is called again; the coordinator commits only when nothing more is wanted.
 """
 
-from typing import Any
+from collections.abc import Mapping
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import UNSET
 
-from openrig.core import attempts
+from openrig.core import children, groups, revival, steps, tasks
 from openrig.core.errors import PermanentError
-from openrig.core.expressions import references, render
-from openrig.core.flow import FlowSpec, StepSpec
-from openrig.core.messages import AnyOrder, Cancel
-from openrig.core.records import RUN_INPUT, Attempt, Failure, Run, Task
-from openrig.core.run_state import RunState
-from openrig.core.states import TASK_ENDINGS, RunStatus, TaskStatus
-from openrig.core.values import decode_value, encode_value, safe_text
+from openrig.core.flow import FlowSpec
+from openrig.core.orders import Advance, Turn
+from openrig.core.records import ALARM, Attempt, Failure, Group, Run, Stop, Task
+from openrig.core.run_state import RunState, Spawn
+from openrig.core.scope import Source, ValuesWantedError, ended_task, evaluate, output_of
+from openrig.core.states import RunStatus, TaskStatus
+from openrig.core.values import encode_value, safe_text
 
 
-class _ValuesWantedError(Exception):
-    def __init__(self, numbers: list[int]) -> None:
-        self.numbers = numbers
+class Reused(NamedTuple):
+    """A step as it ended in the run that is forked."""
+
+    status: TaskStatus
+    output: bytes | None
+    error: Failure | None
+    # Those of its items.
+    errors: bytes | None
 
 
-def accept(run: Run, flow: FlowSpec, value: bytes) -> RunState:
+def accept(run: Run, flow: FlowSpec, value: bytes, reused: Mapping[str, Reused] | None = None) -> RunState:
     state = RunState(run, flow, now=run.created_at)
     state.changes.run = True
     state.record("run_accepted", flow=run.flow, flow_version=run.flow_version)
     state.keep(value)
+    if reused:
+        for name, step in reused.items():
+            _reuse(state, name, step)
+        state.plan_steps()
+    admit(state)
     return state
 
 
-def obey(state: RunState, order: AnyOrder) -> None:
-    """`Advance` needs nothing here: what a run has left to do is on its agenda when it is loaded."""
-    if isinstance(order, Cancel) and not state.ended:
-        _cancel_tasks(state)
-        state.move_run(RunStatus.CANCELLED)
-        state.record("run_cancelled")
+def admit(state: RunState) -> None:
+    """A run that is new or retried begins, or queues for its session."""
+    if state.run.takes_turns:
+        state.run.held = True
+        state.order(Turn())
+    else:
+        release(state)
+
+
+def release(state: RunState) -> None:
+    run = state.run
+    run.held = False
+    state.changes.run = True
+    if run.retry_due:
+        run.retry_due = False
+        revival.revive_run(state)
+    if state.flow.timeout_ms is not None:
+        alarm = Task(
+            number=ALARM, step="", agent="", status=TaskStatus.WAITING, attempt=Attempt(1, state.now)
+        )
+        alarm.due_at = state.now + state.flow.timeout_ms
+        state.add_task(alarm)
+
+
+def stop(state: RunState, status: RunStatus, error: Failure | None = None) -> None:
+    if not state.ended and state.run.stop is None:
+        state.run.stop = Stop(status, error)
+        state.changes.run = True
+        _cancel_some(state)
 
 
 def abort(state: RunState, error: Failure) -> None:
+    """For a run that the machine raised on, and that it must therefore not work on again."""
     if not state.ended:
-        _cancel_tasks(state)
-        _fail(state, error)
+        for task in list(state.open.values()):
+            tasks.cancel(state, task)
+        _end(state, RunStatus.FAILED, error)
+        children.tell_ending(state)
+    state.run.ending_untold = False
+    state.changes.run = True
 
 
 def advance(state: RunState) -> list[int]:
-    """Do all that can be done. Returns the values that must be loaded to go on, if any."""
-    if state.ended:
-        return []
+    """Do what can be done. Returns the values that must be loaded to go on, if any."""
+    run = state.run
     try:
-        while state.agenda:
-            _begin_step(state, state.agenda[0])
-            state.agenda.popleft()
-        if not state.open_tasks:
-            _finish(state)
-    except _ValuesWantedError as wanted:
+        if run.stop:
+            _cancel_some(state)
+        elif not run.held and not state.ended:
+            _go_on(state)
+        if run.ending_untold:
+            _tell_ending(state)
+    except ValuesWantedError as wanted:
         return wanted.numbers
     return []
 
 
+def _go_on(state: RunState) -> None:
+    while state.agenda or state.stirred:
+        if state.agenda:
+            _begin_step(state, state.agenda[0])
+            state.agenda.popleft()
+            continue
+        number = next(iter(state.stirred))
+        if number in state.open and not groups.advance(state, state.tasks[number]):
+            state.order(Advance())
+            return
+        del state.stirred[number]
+    if not state.open:
+        _finish(state)
+    elif state.run.status is (RunStatus.WAITING if state.active else RunStatus.RUNNING):
+        state.move_run(RunStatus.RUNNING if state.active else RunStatus.WAITING)
+        state.record("run_resumed" if state.active else "run_waiting")
+        children.tell_waiting(state)
+
+
 def _begin_step(state: RunState, name: str) -> None:
     step = state.flow.steps[name]
-    task = Task(
-        number=state.flow.positions[name],
-        step=name,
-        agent=step.agent,
-        status=TaskStatus.PENDING,
-        attempt=Attempt(1, state.now),
-    )
+    task = steps.new_task(state, name, state.number_for(name))
+    bypassed = step.needs and all(ended_task(state, need).status is TaskStatus.SKIPPED for need in step.needs)
     try:
-        source = _input_of(state, step, f'the input of step "{name}"')
+        if bypassed or (step.when is not UNSET and not evaluate(state, step.when)):
+            state.add_task(task)
+            tasks.skip(state, task)
+        elif step.each is not UNSET or step.repeat:
+            groups.begin(state, task)
+        else:
+            steps.begin(state, task, steps.input_of(state, name))
     except PermanentError as error:
-        state.add_task(task)
-        attempts.fail(state, task, Failure(error.code, safe_text(str(error))))
-        return
+        steps.refuse(state, task, error)
+
+
+def _reuse(state: RunState, name: str, step: Reused) -> None:
+    task = steps.new_task(state, name, state.number_for(name), error=step.error)
+    task.status = step.status
+    if step.errors is not None:
+        state.record_for(task, "items_reused")
+        task.group = Group(errors=state.keep(step.errors))
+    state.record_for(task, "task_reused")
+    task.output = None if step.output is None else state.keep(step.output)
     state.add_task(task)
-    state.record("task_queued", step=name, attempt=1)
-    task.input = source if isinstance(source, int) else state.keep(source)
-    task.input_bytes = len(state.values[task.input])
-
-
-def _input_of(state: RunState, step: StepSpec, what: str) -> int | bytes:
-    """A new value, or the number of a stored one that serves as it is."""
-    if step.input is not UNSET:
-        return encode_value(_evaluate(state, step.input), what)
-    numbers = [_output_of(state, need) for need in step.needs] or [RUN_INPUT]
-    _require(state, numbers)
-    if len(numbers) == 1:
-        return numbers[0]
-    return encode_value(_outputs(state, step.needs), what)
-
-
-def _evaluate(state: RunState, template: Any) -> Any:
-    used = references(template)
-    numbers = [_output_of(state, name) for name in used.steps]
-    _require(state, [*numbers, RUN_INPUT] if "input" in used.names else numbers)
-    scope: dict[str, Any] = {
-        "steps": _outputs(state, used.steps),
-        "errors": dict.fromkeys(used.steps),
-        "run": {"id": state.run.id, "flow": state.run.flow, "session": None, "scheduled_at": None},
-    }
-    if "input" in used.names:
-        scope["input"] = decode_value(state.values[RUN_INPUT])
-    return render(template, scope)
-
-
-def _outputs(state: RunState, steps: tuple[str, ...]) -> dict[str, Any]:
-    return {name: decode_value(state.values[_output_of(state, name)]) for name in steps}
-
-
-def _output_of(state: RunState, step: str) -> int:
-    task = state.task_of(step)
-    assert task is not None
-    assert task.output is not None
-    return task.output
-
-
-def _require(state: RunState, numbers: list[int]) -> None:
-    if absent := [number for number in numbers if number not in state.values]:
-        raise _ValuesWantedError(absent)
 
 
 def _finish(state: RunState) -> None:
-    for task in state.tasks.values():
-        if task.status is TaskStatus.FAILED and task.error:
-            _fail(state, Failure(task.error.code, f'step "{task.step}" failed: {task.error.message}'))
+    for task in state.step_tasks():
+        if task.error and not state.lets_followers_begin(task):
+            message = safe_text(f'step "{task.step}" failed: {task.error.message}', 9000)
+            _end(state, RunStatus.FAILED, Failure(task.error.code, message))
             return
-    output: int | bytes
-    if state.flow.output is UNSET:
-        output = _output_of(state, state.flow.last_steps[0])
+    output: Source
+    try:
+        if state.flow.output is UNSET:
+            output = output_of(state, state.flow.last_steps[0])
+        else:
+            output = encode_value(evaluate(state, state.flow.output), "the flow's output")
+    except PermanentError as error:
+        _end(state, RunStatus.FAILED, tasks.failure_of(error))
+        return
+    _end(state, RunStatus.COMPLETED, None)
+    state.run.output = state.keep(output)
+
+
+def _cancel_some(state: RunState) -> None:
+    assert state.run.stop
+    room = max(0, 2 * groups.AT_ONCE - len(state.changes.tasks))
+    for task in list(islice(state.open.values(), room)):
+        tasks.cancel(state, task)
+    if state.open:
+        state.order(Advance())
     else:
-        try:
-            output = encode_value(_evaluate(state, state.flow.output), "the flow's output")
-        except PermanentError as error:
-            _fail(state, Failure(error.code, safe_text(str(error))))
-            return
-    state.move_run(RunStatus.COMPLETED)
-    state.record("run_completed")
-    state.run.output = output if isinstance(output, int) else state.keep(output)
+        _end(state, state.run.stop.status, state.run.stop.error)
 
 
-def _fail(state: RunState, error: Failure) -> None:
-    state.run.error = error
-    state.move_run(RunStatus.FAILED)
-    state.record("run_failed", error=error)
+def _end(state: RunState, status: RunStatus, error: Failure | None) -> None:
+    run = state.run
+    run.error, run.stop, run.held, run.retry_due = error, None, False, False
+    run.ending_untold = bool(run.parent or state.flow.finally_)
+    state.move_run(status)
+    state.record(f"run_{status}", **({"error": error} if error else {}))
+    if (alarm := state.tasks.get(ALARM)) and alarm.due_at:
+        alarm.due_at, alarm.status = None, TaskStatus.CANCELLED
+        state.touch(alarm)
+    if run.takes_turns:
+        state.order(Turn())
 
 
-def _cancel_tasks(state: RunState) -> None:
-    for task in state.tasks.values():
-        if task.status not in TASK_ENDINGS:
-            attempts.cancel(state, task)
+def _tell_ending(state: RunState) -> None:
+    name = state.flow.finally_
+    value = children.final_input(state) if name else b""
+    children.tell_ending(state)
+    state.run.ending_untold = False
+    state.changes.run = True
+    if name and len(state.run.ancestors) < children.MOST_DEPTH:
+        state.changes.spawns.append(Spawn(None, "", state.flow.child(name), value))

@@ -3,11 +3,12 @@
 Nodes of two versions meet during a deploy: a field may be added with a default, and is never renamed.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from openrig.core.flow import AgentInfo, FlowSpec
+from openrig.core.records import Failure
 
 
 class Ticket(NamedTuple):
@@ -48,6 +49,11 @@ class Assignment(Struct, omit_defaults=True, kw_only=True, gc=False):
     at_most_once: bool = False
     # No other attempt follows if this one fails.
     last: bool = False
+    session: str | None = None
+    # The first attempt since the last failure that counted.
+    origin: int = 1
+    # It is a planner's, who may use these agents.
+    plan: tuple[str, ...] | None = None
 
 
 class Report(Struct, omit_defaults=True, kw_only=True, tag_field="is", tag=True, gc=False):
@@ -59,6 +65,11 @@ class Report(Struct, omit_defaults=True, kw_only=True, tag_field="is", tag=True,
     # How long the attempt has run, on the worker's monotonic clock.
     elapsed_ms: int = 0
 
+    @property
+    def size(self) -> int:
+        """About how many bytes of users' data it carries."""
+        return 0
+
 
 class Started(Report, kw_only=True):
     """Sent only for attempts that last: every other report implies it."""
@@ -66,6 +77,10 @@ class Started(Report, kw_only=True):
 
 class Succeeded(Report, kw_only=True):
     output: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.output)
 
 
 class Failed(Report, kw_only=True):
@@ -97,19 +112,145 @@ class Missing(Report, kw_only=True):
     maybe_begun: bool = False
 
 
+class Suspended(Report, kw_only=True):
+    """It has stopped, and is to run again from the top once a note comes from outside."""
+
+    # The notes that it was waiting for. If one is there already, or none is named, it runs again at once.
+    names: list[str] = []
+    # Its timeout goes on running.
+    timed: bool = False
+
+
 class Save(Report, kw_only=True):
     """Keep a note for later attempts, such as a checkpoint."""
 
     name: str
     value: bytes
 
+    @property
+    def size(self) -> int:
+        return len(self.value)
+
 
 class Load(Report, kw_only=True):
     name: str
 
 
-Ending = Succeeded | Failed | Crashed | Lost | Returned | Missing
-AnyReport = Started | Save | Load | Ending
+class Progress(Report, kw_only=True):
+    """More live text and usage."""
+
+    text: str = ""
+    # The text replaces what the attempt has emitted so far.
+    replaces: bool = False
+    tokens: int = 0
+    cost: float = 0.0
+
+    @property
+    def size(self) -> int:
+        return 4 * len(self.text)
+
+
+class Call(Report, kw_only=True):
+    """Have a child run whose outcome goes into this note, unless there is one. Answered like a `Load`."""
+
+    name: str
+    flow: str
+    value: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.value)
+
+
+# How the note of a call begins. The output follows, or the summary of the run that failed.
+SUCCESS, FAILURE = b"+", b"-"
+
+
+class Await(Report, kw_only=True):
+    """Have the next signal named after the step go into this note. Answered like a `Load`."""
+
+    name: str
+    # Shown to whoever must answer.
+    value: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.value)
+
+
+class Expect(Report, kw_only=True):
+    """Have the result that is posted with this digest's secret go into this note. Gives the API's URL."""
+
+    name: str
+    digest: str
+
+
+class Describe(Report, kw_only=True):
+    """Asks for the agents that a planner may use."""
+
+
+Area = Literal["run", "session", "thread"]
+
+
+class Get(Report, kw_only=True):
+    area: Area
+    key: str
+
+
+class Scan(Report, kw_only=True):
+    """Asks for a page of the keys under a prefix. Pages go on until one is empty."""
+
+    area: Area
+    prefix: str
+    descending: bool = False
+    # The last key of the page before.
+    cursor: str | None = None
+    limit: int
+
+
+class Put(Report, kw_only=True):
+    area: Area
+    # None deletes a key.
+    entries: dict[str, bytes | None]
+    # The version that the one key must have.
+    version: int | None = None
+
+    @property
+    def size(self) -> int:
+        return sum(len(key) + len(value or b"") for key, value in self.entries.items())
+
+
+class Lock(Report, kw_only=True):
+    """Take a lock, or give it back. The reply has a version only if it is taken."""
+
+    name: str
+    release: bool = False
+
+
+class Consult(Report, kw_only=True):
+    """A question that no run's state answers, and that is answered beside the write path."""
+
+    value: bytes
+
+    @property
+    def size(self) -> int:
+        return len(self.value)
+
+
+Ending = Succeeded | Failed | Crashed | Lost | Returned | Missing | Suspended
+# What an attempt itself asks for.
+Request = Save | Load | Progress | Call | Await | Expect | Describe | Get | Scan | Put | Lock | Consult
+AnyReport = Started | Request | Ending
+
+# The sequence numbers of replies that answer no report: the coordinator has ended the attempt, and the note
+# that the value names has come.
+REVOKED, NEWS = -1, -2
+
+
+class Entry(NamedTuple):
+    key: str
+    value: bytes | None
+    version: int
 
 
 class Reply(Struct, omit_defaults=True, gc=False):
@@ -117,23 +258,19 @@ class Reply(Struct, omit_defaults=True, gc=False):
 
     token: str
     seq: int
+    # The attempt is over.
     refused: bool = False
     value: bytes | None = None
+    entries: list[Entry] = []
+    version: int | None = None
+    # The request cannot be met, and the attempt goes on.
+    error: Failure | None = None
+    # With a refusal: the task has ended, so nobody will take its work over.
+    abandoned: bool = False
 
-
-class Order(Struct, omit_defaults=True, tag_field="is", tag=True):
-    """A command about a whole run. It reaches the run's coordinator through PostgreSQL, so it is stored."""
-
-
-class Advance(Order):
-    """The run has work left: another node accepted it, or a batch was too full to finish it."""
-
-
-class Cancel(Order):
-    pass
-
-
-AnyOrder = Advance | Cancel
+    @property
+    def may_be_large(self) -> bool:
+        return self.value is not None or bool(self.entries)
 
 
 class WorkerInfo(Struct):

@@ -20,6 +20,7 @@ class RunStatus(StrEnum):
 class TaskStatus(StrEnum):
     PENDING = "pending"
     RUNNING = "running"
+    WAITING = "waiting"
     RETRY_WAIT = "retry_wait"
     COMPLETED = "completed"
     FAILED = "failed"
@@ -29,15 +30,25 @@ class TaskStatus(StrEnum):
 
 R, T = RunStatus, TaskStatus
 
+# Only `retry` leads out of an ending.
 RUN_MOVES: dict[RunStatus, set[RunStatus]] = {
-    R.PENDING: {R.RUNNING, R.FAILED, R.CANCELLED},
-    R.RUNNING: {R.COMPLETED, R.FAILED, R.CANCELLED},
+    R.PENDING: {R.RUNNING, R.COMPLETED, R.FAILED, R.CANCELLED},
+    R.RUNNING: {R.WAITING, R.COMPLETED, R.FAILED, R.CANCELLED},
+    R.WAITING: {R.RUNNING, R.COMPLETED, R.FAILED, R.CANCELLED},
+    R.COMPLETED: {R.PENDING},
+    R.FAILED: {R.PENDING},
+    R.CANCELLED: {R.PENDING},
 }
 
 TASK_MOVES: dict[TaskStatus, set[TaskStatus]] = {
-    T.PENDING: {T.RUNNING, T.FAILED, T.SKIPPED, T.CANCELLED},
-    T.RUNNING: {T.COMPLETED, T.RETRY_WAIT, T.PENDING, T.FAILED, T.CANCELLED},
+    T.PENDING: {T.RUNNING, T.WAITING, T.FAILED, T.SKIPPED, T.CANCELLED},
+    T.RUNNING: {T.COMPLETED, T.RETRY_WAIT, T.WAITING, T.PENDING, T.FAILED, T.CANCELLED},
+    T.WAITING: {T.COMPLETED, T.RETRY_WAIT, T.RUNNING, T.PENDING, T.FAILED, T.CANCELLED},
     T.RETRY_WAIT: {T.PENDING, T.CANCELLED},
+    T.FAILED: {T.PENDING},
+    T.CANCELLED: {T.PENDING},
+    # A step with `each` may be completed though some of its items failed.
+    T.COMPLETED: {T.PENDING},
 }
 
 RUN_ENDINGS = frozenset({R.COMPLETED, R.FAILED, R.CANCELLED})

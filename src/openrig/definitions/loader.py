@@ -34,12 +34,13 @@ def check_files(definition: RigDefinition) -> None:
     """Refuse a `file.py:name` whose file is missing. Only a host that runs the agents needs those files."""
     problems = []
     for name, agent in definition.agents.items():
-        if isinstance(agent.python, str) and (file := split_target(agent.python)[0]).endswith(".py"):
+        target = agent.python or agent.langgraph
+        if isinstance(target, str) and (file := split_target(target)[0]).endswith(".py"):
             path = definition.folder / file
             if not path.is_file():
                 nearby = [str(Path(file).with_name(one.name)) for one in sorted(path.parent.glob("*.py"))]
                 problems.append(
-                    f"{definition.places[name]['python']}: agent {quoted(name)}: "
+                    f"{definition.places[name][agent.kind]}: agent {quoted(name)}: "
                     f"there is no file {quoted(file)} in {definition.folder}."
                     + suggest(file, nearby, "The Python files there are")
                 )

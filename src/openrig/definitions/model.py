@@ -7,8 +7,9 @@ from typing import Any
 from openrig.core.flow import FlowSpec
 from openrig.core.spelling import quoted
 from openrig.definitions.agents import Agent, read_agent
-from openrig.definitions.flows import Draft, compile_flow, flow_of_agent, read_flow
+from openrig.definitions.flows import compile_flow, flow_of_agent, read_flow
 from openrig.definitions.places import Place
+from openrig.definitions.steps import Draft
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class RigDefinition:
     declared_flows: list[str]
     # Where each agent and flow was written.
     places: dict[str, Place] = field(default_factory=dict, repr=False, compare=False)
+
+    @property
+    def hosted_agents(self) -> list[str]:
+        """Those that our workers run."""
+        return [name for name, agent in self.agents.items() if not agent.remote]
 
 
 @dataclass
@@ -47,13 +53,16 @@ class RigDraft:
     def compile(self) -> RigDefinition:
         """Raises DefinitionError with every problem that was reported, now or earlier."""
         report = Place({(): (str(self.source), 1)}, self.folder)
-        flows = {name: compile_flow(name, draft, self.agents) for name, draft in self.flows.items()}
+        flows = {
+            name: compile_flow(name, draft, self.agents, self.flows) for name, draft in self.flows.items()
+        }
         # The parts of one file share a list, and each Python call has its own.
         for problems in {id(place.problems): place.problems for place in self.places.values()}.values():
             report.problems.extend(problems)
             problems.clear()
         report.raise_problems()
         flows |= {name: flow_of_agent(agent) for name, agent in self.agents.items()}
+        flows = {name: flow.with_library(flows) for name, flow in flows.items()}
         return RigDefinition(
             self.source, self.folder, dict(self.agents), flows, list(self.flows), dict(self.places)
         )

@@ -13,7 +13,7 @@ from openrig.core.schemas import Schema
 from openrig.core.spelling import quoted, suggest
 from openrig.core.values import check_name, decode_value, encode_value
 from openrig.definitions.documents import read_document
-from openrig.definitions.places import NOT_SUPPORTED, DefinitionError, Place, Reader, describe, read_keys
+from openrig.definitions.places import DefinitionError, Place, Reader, describe, read_keys
 
 DEFAULT_TIMEOUT_MS = 3_600_000
 _MOST_ATTEMPTS = 1_000_000
@@ -139,6 +139,6 @@ def _unknown_variable(name: str, variables: Collection[str]) -> str:
     if name == "steps":
         return "an agent's settings cannot read \"steps\". Pass the value in the step's input."
     if name in ("item", "index"):
-        return f'{quoted(name)} belongs to "each", which {NOT_SUPPORTED}'
+        return f'{quoted(name)} is there only in the "input", "wait" and "sleep" of a step with "each".'
     hint = ' Did you mean "none"?' if name == "null" else suggest(name, variables, "The variables are")
     return f"an expression reads {quoted(name)}, which is not a variable here.{hint}"

@@ -11,7 +11,7 @@ from typing import Any
 import httpx2
 import msgspec
 
-from openrig.client.run import Run
+from openrig.core.snapshot import Run
 from openrig.drill.evidence import UNREAD, ShownRun, ShownStep
 from openrig.drill.journal import marks_in
 from openrig.drill.stage import PATIENCE_S, MishapError, Stage

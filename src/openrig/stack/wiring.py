@@ -94,7 +94,7 @@ async def _start(
     bus = await enter(open_bus(servers.redis_url, servers.cache_redis_url, settings.namespace, lease_ms))
 
     host = None
-    if workers:
+    if workers and workers.agents:
         from openrig.worker.supervisor import open_worker
 
         worker = open_worker(
@@ -113,7 +113,8 @@ async def _start(
 
         assert servers.postgres_url is not None
         store = await enter(open_store(servers.postgres_url, settings.namespace))
-        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms))
+        url = settings.url.rstrip("/") if settings.url_is_set else api.url
+        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms, url))
         await enter(serving(create_app(coordinator, token=api.token, read_token=api.read_token), api.sock))
 
     if host is None:

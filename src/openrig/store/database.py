@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from openrig.store.fleet import Fleet
 from openrig.store.history import History
+from openrig.store.memory import Memory
 from openrig.store.pool import Pool, translating_errors
 from openrig.store.queue import Queue
 from openrig.store.runs import Runs
 from openrig.store.schema import migrate
+from openrig.store.sessions import Sessions
 from openrig.store.writer import Writer
 
 
@@ -19,8 +21,11 @@ class Store:
     runs: Runs
     queue: Queue
     fleet: Fleet
-    # These two have connections of their own, so that no flood of reads holds up a commit.
+    memory: Memory
+    sessions: Sessions
+    # These have connections of their own, so that no flood of reads holds up a commit.
     viewed_runs: Runs
+    viewed_memory: Memory
     history: History
 
 
@@ -38,5 +43,13 @@ async def open_store(url: str, namespace: str) -> AsyncIterator[Store]:
             finally:
                 connection.terminate()
         yield Store(
-            Writer(engine), Runs(engine), Queue(engine), Fleet(engine), Runs(views), History(searches)
+            writer=Writer(engine),
+            runs=Runs(engine, whole=True),
+            queue=Queue(engine),
+            fleet=Fleet(engine),
+            memory=Memory(engine),
+            sessions=Sessions(engine, searches),
+            viewed_runs=Runs(views, whole=False),
+            viewed_memory=Memory(views),
+            history=History(searches),
         )

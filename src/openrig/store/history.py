@@ -27,9 +27,11 @@ class History:
         id_prefix: str | None,
         before: tuple[int, int] | None,
         limit: int,
+        session: str | None = None,
     ) -> list[Run]:
         """Newest first. `before` is a run's time of creation and its number."""
-        rows = await self._pool.fetch("list_runs", status, flow, id_prefix, *(before or (None, None)), limit)
+        place = before or (None, None)
+        rows = await self._pool.fetch("list_runs", status, flow, id_prefix, *place, limit, session)
         return [decode_run(record) for (record,) in rows]
 
     async def tasks(self, run: int, after: int, limit: int) -> list[tuple[Task, list[Attempt]]]:

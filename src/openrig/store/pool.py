@@ -31,7 +31,7 @@ def _read_queries() -> dict[str, str]:
     return queries
 
 
-_QUERIES = _read_queries()
+QUERIES = _read_queries()
 
 
 @contextmanager
@@ -88,10 +88,13 @@ class Pool:
         return connection
 
     async def fetch(self, query: str, *args: Any, timeout_s: float = TIMEOUT_S) -> list[asyncpg.Record]:
+        return await self.execute(QUERIES[query], *args, timeout_s=timeout_s)
+
+    async def execute(self, statement: str, *args: Any, timeout_s: float) -> list[asyncpg.Record]:
         try:
             with translating_errors():
                 async with asyncio.timeout(timeout_s), self._room:
-                    return await self._fetch(_QUERIES[query], args)
+                    return await self._fetch(statement, args)
         except UnavailableError:
             # After a failover the idle connections lead to the old server, and each would hang in its turn.
             self.close()

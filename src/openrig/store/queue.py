@@ -1,15 +1,32 @@
-"""The work that waits in PostgreSQL: backlog, timers and orders."""
+"""The work that waits in PostgreSQL: backlog, timers, orders and signals."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from openrig.core.messages import AnyOrder, Ticket
+from openrig.core.messages import Ticket
+from openrig.core.orders import Answer, AnyOrder
 from openrig.core.records import Run, Task
-from openrig.store.pool import Pool
+from openrig.store.pool import Pool, columns
+from openrig.store.rows import order_row
 from openrig.store.runs import decode_task
 
+_MOST_BYTES = 16 * 2**20
 _orders: msgspec.json.Decoder[AnyOrder] = msgspec.json.Decoder(AnyOrder)
+
+
+class Meeting(NamedTuple):
+    """A signal, and the wait that is to consume it."""
+
+    root: int
+    name: str
+    signal: int
+    run: int
+    task: int
+    # None if it was left for a later batch.
+    payload: bytes | None
 
 
 class Queue:
@@ -39,9 +56,24 @@ class Queue:
         return [(run, task, due) for run, task, due in rows]
 
     async def orders(self, partitions: Collection[int], limit: int) -> list[tuple[int, int, AnyOrder]]:
-        """Each with its id and its run's number."""
-        rows = await self._pool.fetch("orders", list(partitions), limit)
-        return [(key, run, _orders.decode(record)) for key, run, record in rows]
+        """Each with its id and its run's number. There may be more, even if these are fewer than `limit`."""
+        rows = await self._pool.fetch("orders", list(partitions), limit, _MOST_BYTES)
+        return [(key, run, replace(_orders.decode(record), value=value)) for key, run, record, value in rows]
 
-    async def add_order(self, run: Run, order: AnyOrder) -> None:
-        await self._pool.fetch("add_order", run.partition, run.number, msgspec.json.encode(order))
+    async def add_order(self, run: Run, order: AnyOrder) -> int:
+        rows = await self._pool.fetch("add_order", *order_row(run.partition, run.number, order))
+        return int(rows[0][0])
+
+    async def take_answer(self, order: int) -> Answer | None:
+        """None until the order has been obeyed."""
+        rows = await self._pool.fetch("take_answer", order)
+        return msgspec.json.decode(rows[0][0], type=Answer) if rows else None
+
+    async def matches(self, names: Collection[tuple[int, str]]) -> list[Meeting]:
+        """At most one for each pair of a root run and a signal's name."""
+        rows = await self._pool.fetch("matches", *columns(list(names), 2), _MOST_BYTES)
+        return [Meeting(*row) for row in rows]
+
+    async def offers(self, agent: str, limit: int) -> list[tuple[int, int]]:
+        """Run and task numbers of a remote agent's pending tasks, in the order to hand them out."""
+        return [(run, task) for run, task in await self._pool.fetch("offers", agent, limit)]

@@ -1,17 +1,28 @@
 """What an agent knows of its attempt, and what it may ask of OpenRig."""
 
+# The parameter `input` is named as in the HTTP API.
+# ruff: noqa: A002
+
 import asyncio
+import hashlib
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+import msgspec
+
+from openrig.core.errors import InvalidValueError, PermanentError
+from openrig.core.messages import SUCCESS
+from openrig.core.records import CHECKPOINT
+from openrig.core.snapshot import ChildFailed, Run
 from openrig.core.values import check_name, decode_value, encode_value
 from openrig.worker.link import Link
+from openrig.worker.memory import BlockingMemory, Memory, backoff
 
 T = TypeVar("T")
-
-CHECKPOINT = "checkpoint"
 
 
 @dataclass(kw_only=True)
@@ -25,10 +36,19 @@ class Attempt:
     # The same for every attempt, so it serves as the idempotency key.
     task_id: str
     number: int = 1
+    session: str | None = None
     recovered: bool = False
     feedback: str | None = None
     last_checkpoint: Any = None
-    once_locks: dict[str, asyncio.Lock] = field(default_factory=dict)
+    # For a planner: the agents that it may use.
+    plan: tuple[str, ...] | None = None
+    # Keep the attempt's own tasks and threads apart.
+    locks: dict[str, asyncio.Lock] = field(default_factory=dict)
+    # How often each call has been made, by the digest of its name and input.
+    calls: Counter[str] = field(default_factory=Counter)
+
+    def lock(self, name: str) -> asyncio.Lock:
+        return self.locks.setdefault(name, asyncio.Lock())
 
 
 class _Facts:
@@ -47,6 +67,10 @@ class _Facts:
     def attempt(self) -> int:
         """Counted from 1."""
         return self._attempt.number
+
+    @property
+    def session(self) -> str | None:
+        return self._attempt.session
 
     @property
     def idempotency_key(self) -> str:
@@ -82,7 +106,7 @@ class Context(_Facts):
     async def once(self, name: str, fn: Callable[[], Awaitable[Any] | Any]) -> Any:
         """Run `fn` and store its value. Later calls and attempts get the value, as JSON data."""
         check_name(name, "the name given to once")
-        async with self._attempt.once_locks.setdefault(name, asyncio.Lock()):
+        async with self._attempt.lock(f"once:{name}"):
             encoded = await self._attempt.link.load(f"once:{name}")
             if encoded is None:
                 value = fn()
@@ -91,6 +115,70 @@ class Context(_Facts):
                 encoded = encode_value(value, f'the value of once "{name}"')
                 await self._attempt.link.save(f"once:{name}", encoded)
         return decode_value(encoded)
+
+    async def call(self, name: str, input: Any = None, key: str | None = None) -> Any:
+        """Run an agent or flow as a child run, and return its output or raise `RunFailed`.
+
+        A later attempt re-attaches by `key`: by default the name, the input and how often they have come.
+        """
+        check_name(name, "the name given to call")
+        value = encode_value(input, "the input of the call")
+        if key is None:
+            digest = hashlib.sha256(b"%b\0%b" % (name.encode(), value)).hexdigest()[:32]
+            self._attempt.calls[digest] += 1
+            key = f"{digest}/{self._attempt.calls[digest]}"
+        else:
+            check_name(key, "the key of the call")
+            key = f"={key}"
+        outcome = await self._attempt.link.call(key, name, value)
+        if outcome.startswith(SUCCESS):
+            return decode_value(outcome[1:])
+        raise ChildFailed(msgspec.json.decode(outcome[1:], type=Run))
+
+    @property
+    def memory(self) -> Memory:
+        """Shared by the run's whole tree."""
+        return Memory(self._attempt.link, "run")
+
+    @property
+    def session_memory(self) -> Memory:
+        """Shared by all runs of the session."""
+        if self.session is None:
+            message = "this run has no session, so it has no session_memory. Submit it with a session."
+            raise PermanentError(message, code="no_session")
+        return Memory(self._attempt.link, "session")
+
+    @asynccontextmanager
+    async def lock(self, name: str) -> AsyncIterator[None]:
+        """Exclusive across all workers. It is freed at the latest when the attempt ends or dies."""
+        await self._take(name)
+        try:
+            yield
+        finally:
+            await self._free(name)
+
+    def emit(self, text: str) -> None:
+        """Add to the step's live output."""
+        self._attempt.link.emit(_text(text))
+
+    async def _take(self, name: str) -> None:
+        check_name(name, "the name of the lock")
+        await self._attempt.lock(f"lock:{name}").acquire()
+        try:
+            for pause in backoff(0.016):
+                if await self._attempt.link.try_lock(name):
+                    return
+                await asyncio.sleep(pause)
+        except BaseException:
+            # The last try may have won.
+            await self._free(name)
+            raise
+
+    async def _free(self, name: str) -> None:
+        try:
+            await self._attempt.link.unlock(name)
+        finally:
+            self._attempt.lock(f"lock:{name}").release()
 
 
 class BlockingContext(_Facts):
@@ -108,7 +196,7 @@ class BlockingContext(_Facts):
     def once(self, name: str, fn: Callable[[], Any]) -> Any:
         """Run `fn` and store its value. Later calls and attempts get the value, as JSON data."""
         check_name(name, "the name given to once")
-        lock = self._attempt.once_locks.setdefault(name, asyncio.Lock())
+        lock = self._attempt.lock(f"once:{name}")
         self._wait(lock.acquire())
         try:
             encoded = self._wait(self._attempt.link.load(f"once:{name}"))
@@ -120,5 +208,41 @@ class BlockingContext(_Facts):
             self._loop.call_soon_threadsafe(lock.release)
         return decode_value(encoded)
 
+    def call(self, name: str, input: Any = None, key: str | None = None) -> Any:
+        """Run an agent or flow as a child run, and return its output or raise `RunFailed`.
+
+        A later attempt re-attaches by `key`: by default the name, the input and how often they have come.
+        """
+        return self._wait(self._context.call(name, input, key))
+
+    @property
+    def memory(self) -> BlockingMemory:
+        """Shared by the run's whole tree."""
+        return BlockingMemory(self._context.memory, self._wait)
+
+    @property
+    def session_memory(self) -> BlockingMemory:
+        """Shared by all runs of the session."""
+        return BlockingMemory(self._context.session_memory, self._wait)
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Exclusive across all workers. It is freed at the latest when the attempt ends or dies."""
+        self._wait(self._context._take(name))
+        try:
+            yield
+        finally:
+            self._wait(self._context._free(name))
+
+    def emit(self, text: str) -> None:
+        """Add to the step's live output."""
+        self._loop.call_soon_threadsafe(self._context.emit, _text(text))
+
     def _wait(self, call: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(call, self._loop).result()
+
+
+def _text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InvalidValueError(f"emit takes text, but got {type(text).__name__}")
+    return text

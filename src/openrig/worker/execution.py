@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from openrig.core import plans
 from openrig.core.flow import AgentInfo
 from openrig.core.schemas import Schema
 from openrig.core.values import decode_value, safe_text
@@ -88,6 +89,8 @@ class Executor:
     async def _call(self, data: bytes, attempt: Attempt) -> Done:
         output = await self._kind.call(data, attempt)
         if self._output_schema and (problem := self._output_schema.problem(decode_value(output))):
+            raise BadOutputError(problem)
+        if attempt.plan is not None and (problem := plans.problem(decode_value(output), attempt.plan)):
             raise BadOutputError(problem)
         return Done(output)
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from openrig.core.flow import AgentInfo
-from openrig.core.messages import Assignment, Failed, Load, Reply, Save, Succeeded
+from openrig.core.messages import Assignment, Failed, Reply, Request, Succeeded
 
 T = TypeVar("T")
 
@@ -23,10 +23,32 @@ class Execute(Frame):
 
 class Stop(Frame):
     token: str
+    # Nobody will take its work over.
+    abandoned: bool = False
 
 
 class Answer(Frame):
     reply: Reply
+
+
+class Proceed(Frame):
+    """An attempt that was waiting has a slot again."""
+
+    token: str
+
+
+class Waiting(Frame):
+    """The attempt waits for a note from outside, and needs no slot. Sent again as its waits change."""
+
+    token: str
+    # It is not worth keeping in memory.
+    suspend: bool
+    # Its timeout goes on running.
+    timed: bool
+
+
+class Resuming(Frame):
+    token: str
 
 
 class Ready(Frame):
@@ -43,11 +65,12 @@ class Stopped(Frame):
     """The agent has really stopped."""
 
     token: str
+    # The notes that it was waiting for.
+    awaited: list[str] = []
 
 
-Request = Save | Load
-ToChild = Execute | Stop | Answer
-FromChild = Ready | Unfit | Stopped | Succeeded | Failed | Request
+ToChild = Execute | Stop | Answer | Proceed
+FromChild = Ready | Unfit | Waiting | Resuming | Stopped | Succeeded | Failed | Request
 
 _encode = msgspec.msgpack.Encoder().encode
 

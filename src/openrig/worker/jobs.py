@@ -10,8 +10,19 @@ from openrig.background import RETRY_S
 from openrig.bus.work import Claim, Work
 from openrig.core.durations import format_duration
 from openrig.core.errors import SetupError, UnavailableError
-from openrig.core.messages import Assignment, Crashed, Ending, Failed, Reply, Returned, Started, Succeeded
-from openrig.worker.frames import Answer, Execute, FromChild, Request, Stop, Stopped
+from openrig.core.messages import (
+    Assignment,
+    Crashed,
+    Ending,
+    Failed,
+    Reply,
+    Request,
+    Returned,
+    Started,
+    Succeeded,
+    Suspended,
+)
+from openrig.worker.frames import Answer, Execute, FromChild, Proceed, Resuming, Stop, Stopped, Waiting
 from openrig.worker.outbox import Outbox
 from openrig.worker.pool import Member, Pool
 
@@ -20,6 +31,9 @@ log = logging.getLogger(__name__)
 # Most attempts that end sooner are never announced: their result says that they started.
 _ANNOUNCE_S = 0.1
 _STOP_S = 1.0
+# An attempt that waits stays in memory for so long, which saves running it again from the top.
+_KEEP_WAITING_S = 60.0
+_MOST_WAITING = 500
 # Sequence numbers. An attempt's own requests count from 1.
 _START, _END = 0, 2**31
 
@@ -32,6 +46,11 @@ class _Job:
     member: Member | None = None
     began: float | None = None
     timer: asyncio.TimerHandle | None = None
+    # On the loop's clock. While the attempt waits, it is since when, and the deadline moves with it.
+    deadline: float = 0.0
+    waits_since: float | None = None
+    # How to report it once it has stopped, if it was stopped for waiting.
+    suspension: Suspended | None = None
     awaits_start: bool = False
     # It has been told to stop, so nothing more that it says is passed on.
     fenced: bool = False
@@ -49,6 +68,7 @@ class Jobs:
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._errands: set[asyncio.Task[None]] = set()
+        self._keeps_waiting = True
         self.held: dict[str, _Job] = {}
         # Jobs that need a slot, or have a process of their own, and so are not counted by the pool.
         self.unplaced: set[str] = set()
@@ -71,6 +91,13 @@ class Jobs:
             if job.member and not job.fenced:
                 self._announce(job)
 
+    def suspend_waiting(self) -> None:
+        """From now on, an attempt that waits is left to another worker."""
+        self._keeps_waiting = False
+        for job in self.held.values():
+            if job.member and job.token in job.member.waiting:
+                self._suspend(job, timed=False)
+
     def on_reply(self, reply: Reply) -> None:
         job = self.held.get(reply.token)
         if job is None:
@@ -79,7 +106,7 @@ class Jobs:
         if reply.refused or reply.seq == _END:
             job.settled = True
             self._outbox.forget(job.token)
-            self._stop(job)
+            self._stop(job, reply.abandoned)
             self._drop_if_over(job)
         elif reply.seq == _START:
             if job.awaits_start:
@@ -89,15 +116,24 @@ class Jobs:
             job.member.runner.send(Answer(reply))
 
     def on_frame(self, frame: FromChild) -> None:
-        assert isinstance(frame, Stopped | Succeeded | Failed | Request)
+        assert isinstance(frame, Stopped | Succeeded | Failed | Request | Waiting | Resuming)
         job = self.held.get(frame.token)
         if job is None:
             return
         if isinstance(frame, Succeeded | Failed):
             self._ended(job, frame)
         elif isinstance(frame, Stopped):
+            if job.suspension:
+                job.suspension.names = frame.awaited
             self._ended(job, None)
-        elif not job.fenced:
+        elif job.fenced or job.member is None:
+            return
+        elif isinstance(frame, Waiting):
+            self._rest(job, job.member, frame)
+        elif isinstance(frame, Resuming):
+            self._cancel_timer(job)
+            self._pool.resume(job.member, job.token, lambda: self._proceed(job))
+        else:
             frame.elapsed_ms = self._elapsed_ms(job)
             self._outbox.put(frame)
 
@@ -168,21 +204,47 @@ class Jobs:
         member.runner.send(Execute(job.assignment))
         job.assignment.input = b""
         timeout_s = job.assignment.timeout_ms / 1000
-        job.timer = self._loop.call_later(min(_ANNOUNCE_S, timeout_s), self._lasts, job, timeout_s)
+        job.deadline = job.began + timeout_s
+        job.timer = self._loop.call_later(min(_ANNOUNCE_S, timeout_s), self._lasts, job)
 
-    def _lasts(self, job: _Job, timeout_s: float) -> None:
+    def _lasts(self, job: _Job) -> None:
         self._announce(job)
-        job.timer = self._loop.call_later(max(0, timeout_s - self._elapsed_ms(job) / 1000), self._stop, job)
+        job.timer = self._loop.call_at(job.deadline, self._stop, job, True)
+
+    def _rest(self, job: _Job, member: Member, frame: Waiting) -> None:
+        self._cancel_timer(job)
+        if job.waits_since is None:
+            job.waits_since = self._loop.time()
+        if frame.suspend or not self._keeps_waiting or len(member.waiting) >= _MOST_WAITING:
+            self._suspend(job, frame.timed)
+        else:
+            job.timer = self._loop.call_later(_KEEP_WAITING_S, self._suspend, job, False)
+            self._pool.rest(member, job.token)
+
+    def _proceed(self, job: _Job) -> None:
+        if job.member and not job.fenced and job.waits_since is not None:
+            job.deadline += self._loop.time() - job.waits_since
+            job.waits_since = None
+            job.timer = self._loop.call_at(job.deadline, self._stop, job, True)
+            job.member.runner.send(Proceed(job.token))
+
+    def _suspend(self, job: _Job, timed: bool) -> None:
+        if not job.fenced:
+            job.suspension = Suspended(token=job.token, timed=timed)
+            self._stop(job, False)
+
+    def _cancel_timer(self, job: _Job) -> None:
+        if job.timer:
+            job.timer.cancel()
 
     def _announce(self, job: _Job) -> None:
         self._outbox.put(Started(token=job.token, seq=_START, elapsed_ms=self._elapsed_ms(job)))
 
-    def _stop(self, job: _Job) -> None:
+    def _stop(self, job: _Job, abandoned: bool) -> None:
         if job.member and not job.fenced:
             job.fenced = True
-            job.member.runner.send(Stop(job.token))
-            if job.timer:
-                job.timer.cancel()
+            job.member.runner.send(Stop(job.token, abandoned))
+            self._cancel_timer(job)
             job.timer = self._loop.call_later(_STOP_S, self._will_not_stop, job)
 
     def _will_not_stop(self, job: _Job) -> None:
@@ -190,19 +252,18 @@ class Jobs:
         assert job.assignment
         log.warning("Agent %s does not stop when told to, so its process is replaced.", job.assignment.agent)
         # Otherwise the timeout is reported only when the attempt is dead, or the next would overlap it.
-        if job.assignment.last:
+        if job.assignment.last and not job.suspension:
             self._report(job, _timed_out(job.assignment))
         self._pool.retire(job.member, job.token)
 
     def _ended(self, job: _Job, ending: Ending | None) -> None:
-        if job.timer:
-            job.timer.cancel()
+        self._cancel_timer(job)
         if job.member:
             self._pool.release(job.member, job.token)
             job.member = None
         self.unplaced.discard(job.token)
         if job.assignment and (job.fenced or ending is None):
-            ending = _timed_out(job.assignment)
+            ending = job.suspension or _timed_out(job.assignment)
         if ending:
             self._report(job, ending)
         self._drop_if_over(job)

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Protocol
 
 from openrig.core.agent_api import ResultMessage
+from openrig.core.messages import Area, Entry
 
 
 class Link(Protocol):
@@ -39,6 +40,23 @@ class Link(Protocol):
 
         Each key consumes one signal, and keeps its payload for later attempts.
         """
+
+    async def call(self, key: str, flow: str, value: bytes) -> bytes:
+        """The outcome of the child run of this key, which is started if need be. See `messages.SUCCESS`."""
+
+    async def get(self, area: Area, key: str) -> Entry | None: ...
+
+    async def put(self, area: Area, key: str, value: bytes | None, version: int | None) -> int | None:
+        """The key's new version, or None if it is not at `version`. A value of None deletes it."""
+
+    async def scan(self, area: Area, prefix: str) -> list[Entry]: ...
+
+    async def try_lock(self, name: str) -> bool: ...
+
+    async def unlock(self, name: str) -> None: ...
+
+    async def consult(self, question: bytes) -> bytes:
+        """The coordinator's answer to a question that no run's state decides."""
 
     async def thread_put(self, entries: Mapping[str, bytes | None]) -> None:
         """Write to the thread, all or nothing. None deletes a key.

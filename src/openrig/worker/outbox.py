@@ -7,7 +7,7 @@ from openrig.background import Signal
 from openrig.bus.envelopes import INLINE_BYTES, transfer_s
 from openrig.bus.server import EpochChangedError
 from openrig.bus.work import Work
-from openrig.core.messages import AnyReport, Reply, Save, Succeeded
+from openrig.core.messages import AnyReport, Reply
 from openrig.worker.lease import Lease
 
 _MOST_SMALL_AT_ONCE = 256
@@ -42,7 +42,7 @@ class Outbox:
 
     def put(self, report: AnyReport) -> None:
         # A large value is slow to commit, and a second copy would slow it further.
-        letter = _Letter(report, self._patience_s + transfer_s(_size_of(report)))
+        letter = _Letter(report, self._patience_s + transfer_s(report.size))
         self._letters.setdefault(report.token, {})[report.seq] = letter
         self._queue(letter)
 
@@ -75,7 +75,7 @@ class Outbox:
         await self._send(self._large)
 
     def _lane_of(self, letter: _Letter) -> _Lane:
-        return self._large if _size_of(letter.report) > INLINE_BYTES - 2048 else self._small
+        return self._large if letter.report.size > INLINE_BYTES - 2048 else self._small
 
     def _queue(self, letter: _Letter) -> None:
         lane = self._lane_of(letter)
@@ -99,9 +99,3 @@ class Outbox:
             for letter in letters:
                 lane.unsent.pop(letter, None)
                 letter.resend_at = now + letter.patience_s
-
-
-def _size_of(report: AnyReport) -> int:
-    if isinstance(report, Succeeded):
-        return len(report.output)
-    return len(report.value) if isinstance(report, Save) else 0

@@ -42,9 +42,17 @@ class Member:
     tokens: set[str] = field(default_factory=set)
     # Those of its attempts that were told to stop, and did not.
     unstoppable: set[str] = field(default_factory=set)
+    # Those that wait for something outside, and so hold no slot.
+    waiting: set[str] = field(default_factory=set)
+    # Those whose wait is over, in order, each with what to do once it has a slot again.
+    resuming: dict[str, Callable[[], None]] = field(default_factory=dict)
     watch: asyncio.Task[None] | None = None
     # Why it was killed with useful work in it.
     cause: str | None = None
+
+    @property
+    def load(self) -> int:
+        return len(self.tokens) - len(self.waiting)
 
 
 class Pool:
@@ -72,7 +80,7 @@ class Pool:
 
     @property
     def room(self) -> int:
-        return sum(self._concurrency - len(member.tokens) for member in self._serving)
+        return sum(max(0, self._concurrency - member.load) for member in self._serving)
 
     async def start(self, processes: int) -> list[AgentInfo]:
         members = [await self._add(self._agents) for _ in range(processes)]
@@ -82,8 +90,8 @@ class Pool:
         return agents[0]
 
     def place(self, token: str) -> Member | None:
-        member = min(self._serving, key=lambda member: len(member.tokens), default=None)
-        if member is None or len(member.tokens) >= self._concurrency:
+        member = min(self._serving, key=lambda member: member.load, default=None)
+        if member is None or member.load >= self._concurrency:
             return None
         member.tokens.add(token)
         return member
@@ -97,7 +105,22 @@ class Pool:
     def release(self, member: Member, token: str) -> None:
         member.tokens.discard(token)
         member.unstoppable.discard(token)
+        member.waiting.discard(token)
+        member.resuming.pop(token, None)
+        self._grant_slots(member)
         self._end_if_useless(member)
+
+    def rest(self, member: Member, token: str) -> None:
+        member.resuming.pop(token, None)
+        member.waiting.add(token)
+        self._grant_slots(member)
+        self._on_room()
+
+    def resume(self, member: Member, token: str, proceed: Callable[[], None]) -> None:
+        """It gets the next free slot, ahead of any new attempt."""
+        member.waiting.discard(token)
+        member.resuming[token] = proceed
+        self._grant_slots(member)
 
     def retire(self, member: Member, token: str) -> None:
         """Only the death of its process will stop this attempt, and its neighbours may finish first."""
@@ -127,6 +150,10 @@ class Pool:
             raise SetupError(f"A worker process {member.runner.ended.result()} as soon as it had started.")
         self._serving.append(member)
         self._on_room()
+
+    def _grant_slots(self, member: Member) -> None:
+        while member.resuming and member.load - len(member.resuming) < self._concurrency:
+            member.resuming.pop(next(iter(member.resuming)))()
 
     def _end_if_useless(self, member: Member) -> None:
         if member not in self._serving and member.tokens <= member.unstoppable:

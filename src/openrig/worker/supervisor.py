@@ -67,6 +67,7 @@ class Supervisor:
     async def drain(self) -> None:
         """Take no new task, and return once every attempt has ended and its result is confirmed."""
         self._draining = True
+        self._jobs.suspend_waiting()
         self._room.give()
         async with self._lease.claiming:
             pass

@@ -32,18 +32,20 @@ for _ = 1, tonumber(arg()) do
   ring(queue)
 end
 -- Tokens that are spent, then tokens that are revoked, each as one list with spaces.
-for token in string.gmatch(arg(), '%S+') do
-  remove(token, false)
-end
-for token in string.gmatch(arg(), '%S+') do
-  remove(token, true)
-end
+local spent, revoked = arg(), arg()
 -- Replies. A worker without a lease would never collect them.
 for _ = 1, tonumber(arg()) do
   local worker, message = arg(), arg()
   if redis.call('ZSCORE', prefix .. 'leases', worker) then
     redis.call('RPUSH', prefix .. 'replies:' .. worker, message)
   end
+end
+for token in string.gmatch(spent, '%S+') do
+  remove(token, false)
+end
+-- After the replies, one of which may give the holder the reason.
+for token in string.gmatch(revoked, '%S+') do
+  remove(token, true)
 end
 -- Last, the entries that brought the batch's reports, as partition/id.
 for partition, id in string.gmatch(arg(), '(%d+)/(%S+)') do

@@ -1,6 +1,9 @@
+-- A batch is written by one statement: `commit`, with a clause for each kind of row that the batch has.
+-- So it is one round trip, and a coordinator that freezes cannot leave a transaction open. Each clause
+-- takes one array for each column, and writes nothing unless the fence holds.
+
 -- name: commit
--- Writes a whole batch, or nothing if any of its partitions has a newer term. Being one statement, it is
--- one round trip, and a coordinator that freezes cannot leave a transaction open.
+-- The fence holds unless one of the batch's partitions has a newer term.
 WITH held AS (
     SELECT FROM partitions
     WHERE (id, term) IN (SELECT * FROM unnest($1::smallint[], $2::bigint[]))
@@ -8,47 +11,126 @@ WITH held AS (
     FOR SHARE
 ), fence AS MATERIALIZED (
     SELECT count(*) = cardinality($1) AS holds FROM held
-), new_flows AS (
-    INSERT INTO flows (version, name, record)
-    SELECT * FROM unnest($3::text[], $4::text[], $5::bytea[]) WHERE (SELECT holds FROM fence)
-    ON CONFLICT DO NOTHING
-), changed_runs AS (
-    INSERT INTO runs (number, id, flow, status, created_at, idempotency_key, record)
-    SELECT * FROM unnest($6::bigint[], $7::text[], $8::text[], $9::text[], $10::bigint[], $11::text[],
-                         $12::bytea[])
-    WHERE (SELECT holds FROM fence)
-    ON CONFLICT (number) DO UPDATE SET status = excluded.status, record = excluded.record
-), changed_tasks AS (
-    INSERT INTO tasks (run, number, partition, agent, status, fence, rank, due_at, record)
-    SELECT * FROM unnest($13::bigint[], $14::int[], $15::smallint[], $16::text[], $17::text[], $18::int[],
-                         $19::bigint[], $20::bigint[], $21::bytea[])
-    WHERE (SELECT holds FROM fence)
-    ON CONFLICT (run, number) DO UPDATE SET
-        status = excluded.status, fence = excluded.fence, rank = excluded.rank, due_at = excluded.due_at,
-        record = excluded.record
-), past_attempts AS (
-    INSERT INTO attempts (run, task, number, record)
-    SELECT * FROM unnest($22::bigint[], $23::int[], $24::int[], $25::bytea[]) WHERE (SELECT holds FROM fence)
-), new_events AS (
-    INSERT INTO events (run, last_seq, time, record)
-    SELECT * FROM unnest($26::bigint[], $27::int[], $28::bigint[], $29::bytea[])
-    WHERE (SELECT holds FROM fence)
-), new_payloads AS (
-    INSERT INTO payloads (run, number, value)
-    SELECT * FROM unnest($30::bigint[], $31::int[], $32::bytea[]) WHERE (SELECT holds FROM fence)
-), changed_notes AS (
-    INSERT INTO notes (run, task, name, value)
-    SELECT * FROM unnest($33::bigint[], $34::int[], $35::text[], $36::bytea[]) WHERE (SELECT holds FROM fence)
-    ON CONFLICT (run, task, name) DO UPDATE SET value = excluded.value
-), new_orders AS (
-    INSERT INTO orders (partition, run, record)
-    SELECT * FROM unnest($37::smallint[], $38::bigint[], $39::bytea[]) WHERE (SELECT holds FROM fence)
-), added_tallies AS (
-    INSERT INTO tallies (partition, agent, name, count)
-    SELECT * FROM unnest($40::smallint[], $41::text[], $42::text[], $43::bigint[])
-    WHERE (SELECT holds FROM fence)
-    ON CONFLICT (partition, agent, name) DO UPDATE SET count = tallies.count + excluded.count
-), obeyed_orders AS (
-    DELETE FROM orders WHERE id = ANY($44::bigint[]) AND (SELECT holds FROM fence)
 )
-SELECT holds FROM fence;
+
+-- name: put_flows
+INSERT INTO flows (version, name, record)
+SELECT * FROM unnest($1::text[], $2::text[], $3::bytea[]) WHERE (SELECT holds FROM fence)
+ORDER BY 1
+ON CONFLICT DO NOTHING
+
+-- name: put_runs
+INSERT INTO runs (number, id, flow, status, created_at, finished_at, idempotency_key, session, root, record)
+SELECT * FROM unnest($1::bigint[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::bigint[],
+                     $7::text[], $8::text[], $9::bigint[], $10::bytea[])
+WHERE (SELECT holds FROM fence)
+ON CONFLICT (number) DO UPDATE SET
+    status = excluded.status, finished_at = excluded.finished_at, record = excluded.record
+
+-- name: put_tasks
+INSERT INTO tasks (run, number, partition, agent, status, fence, rank, due_at, record)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::smallint[], $4::text[], $5::text[], $6::int[],
+                     $7::bigint[], $8::bigint[], $9::bytea[])
+WHERE (SELECT holds FROM fence)
+ON CONFLICT (run, number) DO UPDATE SET
+    status = excluded.status, fence = excluded.fence, rank = excluded.rank, due_at = excluded.due_at,
+    record = excluded.record
+
+-- name: put_attempts
+INSERT INTO attempts (run, task, number, record)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::int[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+
+-- name: put_events
+INSERT INTO events (run, last_seq, time, record)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::bigint[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+
+-- name: put_payloads
+INSERT INTO payloads (run, number, value)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::bytea[]) WHERE (SELECT holds FROM fence)
+
+-- name: put_notes
+INSERT INTO notes (run, task, name, value)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::text[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT (run, task, name) DO UPDATE SET value = excluded.value
+
+-- name: drop_notes
+DELETE FROM notes
+WHERE (run, task, name) IN (SELECT * FROM unnest($1::bigint[], $2::int[], $3::text[]))
+  AND (SELECT holds FROM fence)
+
+-- name: put_orders
+INSERT INTO orders (partition, run, record, value)
+SELECT * FROM unnest($1::smallint[], $2::bigint[], $3::bytea[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+
+-- name: drop_orders
+DELETE FROM orders WHERE id = ANY($1::bigint[]) AND (SELECT holds FROM fence)
+
+-- name: put_answers
+INSERT INTO answers (id, record)
+SELECT * FROM unnest($1::bigint[], $2::bytea[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT DO NOTHING
+
+-- name: put_tallies
+INSERT INTO tallies (partition, agent, name, count)
+SELECT * FROM unnest($1::smallint[], $2::text[], $3::text[], $4::bigint[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT (partition, agent, name) DO UPDATE SET count = tallies.count + excluded.count
+
+-- name: put_signals
+INSERT INTO signals (root, run, name, value)
+SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::text[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+
+-- name: drop_signals
+DELETE FROM signals WHERE id = ANY($1::bigint[]) AND (SELECT holds FROM fence)
+
+-- name: put_waits
+INSERT INTO waits (run, task, root, name, lineage)
+SELECT run, task, root, name, string_to_array(lineage, ' ')::bigint[]
+FROM unnest($1::bigint[], $2::int[], $3::bigint[], $4::text[], $5::text[]) AS new (run, task, root, name, lineage)
+WHERE (SELECT holds FROM fence)
+ON CONFLICT (run, task) DO UPDATE SET id = excluded.id, name = excluded.name
+
+-- name: drop_waits
+DELETE FROM waits
+WHERE (run, task) IN (SELECT * FROM unnest($1::bigint[], $2::int[])) AND (SELECT holds FROM fence)
+
+-- name: put_offers
+INSERT INTO offers (run, task, agent, rank)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::text[], $4::bigint[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT DO NOTHING
+
+-- name: drop_offers
+DELETE FROM offers
+WHERE (run, task) IN (SELECT * FROM unnest($1::bigint[], $2::int[])) AND (SELECT holds FROM fence)
+
+-- name: put_sessions
+-- Any coordinator may accept a session's run. Writing in one order keeps two from blocking each other.
+INSERT INTO sessions (name, "user", created_at, updated_at)
+SELECT name, (array_agg(who) FILTER (WHERE who IS NOT NULL))[1], min(time), max(time)
+FROM unnest($1::text[], $2::text[], $3::bigint[]) AS new (name, who, time)
+WHERE (SELECT holds FROM fence)
+GROUP BY name ORDER BY name
+ON CONFLICT (name) DO UPDATE SET
+    "user" = coalesce(sessions."user", excluded."user"),
+    updated_at = greatest(sessions.updated_at, excluded.updated_at)
+
+-- name: put_session_agents
+INSERT INTO session_agents (session, agent)
+SELECT * FROM unnest($1::text[], $2::text[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT DO NOTHING
+
+-- name: put_turns
+INSERT INTO turns (run, session, active)
+SELECT * FROM unnest($1::bigint[], $2::text[], $3::boolean[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT (run) DO UPDATE SET active = excluded.active
+
+-- name: drop_turns
+DELETE FROM turns WHERE run = ANY($1::bigint[]) AND (SELECT holds FROM fence)
+
+-- name: put_memory
+INSERT INTO memory (owner, key, version, value)
+SELECT * FROM unnest($1::text[], $2::text[], $3::bigint[], $4::bytea[]) WHERE (SELECT holds FROM fence)
+ON CONFLICT (owner, key) DO UPDATE SET version = excluded.version, value = excluded.value
+
+-- name: drop_memory
+DELETE FROM memory
+WHERE (owner, key) IN (SELECT * FROM unnest($1::text[], $2::text[])) AND (SELECT holds FROM fence)

@@ -4,6 +4,7 @@ SELECT record FROM runs
 WHERE ($1::text IS NULL OR status = $1)
   AND ($2::text IS NULL OR flow = $2)
   AND ($3::text IS NULL OR id ^@ $3)
+  AND ($7::text IS NULL OR session = $7)
   AND ($4::bigint IS NULL OR (created_at, number) < ($4, $5::bigint))
 ORDER BY created_at DESC, number DESC
 LIMIT $6;

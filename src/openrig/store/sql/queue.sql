@@ -19,7 +19,40 @@ UNION ALL
 ORDER BY due_at LIMIT $3;
 
 -- name: orders
-SELECT id, run, record FROM orders WHERE partition = ANY($1::smallint[]) ORDER BY id LIMIT $2;
+-- The oldest, until their values fill a batch.
+SELECT id, run, record, value FROM (
+    SELECT id, run, record, value, sum(octet_length(value)) OVER (ORDER BY id) - octet_length(value) AS earlier
+    FROM (SELECT * FROM orders WHERE partition = ANY($1::smallint[]) ORDER BY id LIMIT $2) AS oldest
+) AS sized
+WHERE earlier < $3 ORDER BY id;
 
 -- name: add_order
-INSERT INTO orders (partition, run, record) VALUES ($1, $2, $3);
+INSERT INTO orders (partition, run, record, value) VALUES ($1, $2, $3, $4) RETURNING id;
+
+-- name: take_answer
+-- Also drops the answers whose askers have gone.
+WITH abandoned AS (
+    DELETE FROM answers WHERE id IN (
+        SELECT id FROM answers WHERE time < (SELECT now_ms()) - 600000 AND id <> $1 FOR UPDATE SKIP LOCKED
+    )
+)
+DELETE FROM answers WHERE id = $1 RETURNING record;
+
+-- name: matches
+-- For each tree and name: its oldest signal that some wait is open for, and the oldest such wait. Once the
+-- payloads fill a batch, the rest are given without.
+SELECT root, name, id, run, task,
+       CASE WHEN sum(octet_length(value)) OVER (ORDER BY id) - octet_length(value) < $3 THEN value END
+FROM unnest($1::bigint[], $2::text[]) AS wanted (root, name), LATERAL (
+    SELECT signals.id, oldest.run, oldest.task, signals.value
+    FROM signals, LATERAL (
+        SELECT run, task FROM waits
+        WHERE (root, name) = (wanted.root, wanted.name) AND signals.run = ANY(lineage)
+        ORDER BY id LIMIT 1
+    ) AS oldest
+    WHERE (signals.root, signals.name) = (wanted.root, wanted.name)
+    ORDER BY signals.id LIMIT 1
+) AS found;
+
+-- name: offers
+SELECT run, task FROM offers WHERE agent = $1 ORDER BY rank, run, task LIMIT $2;

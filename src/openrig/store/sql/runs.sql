@@ -11,6 +11,21 @@ FROM runs, LATERAL (
 ) AS latest
 WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[]);
 
+-- name: view_runs
+-- The same, but of a run's items only a few that are open.
+SELECT runs.record,
+       ARRAY(SELECT record FROM tasks WHERE run = runs.number AND number < 100000000) || ARRAY(
+           SELECT record FROM tasks
+           WHERE run = runs.number AND number >= 100000000
+             AND status IN ('pending', 'running', 'waiting', 'retry_wait')
+           ORDER BY number LIMIT 20
+       ),
+       latest.last_seq, latest.time
+FROM runs, LATERAL (
+    SELECT last_seq, time FROM events WHERE run = runs.number ORDER BY last_seq DESC LIMIT 1
+) AS latest
+WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[]);
+
 -- name: load_flows
 SELECT version, record FROM flows WHERE version = ANY($1::text[]);
 

@@ -20,8 +20,8 @@ from openrig.core.values import decode_value, describe_exception, encode_value
 from openrig.worker.context import Attempt
 from openrig.worker.failures import AttemptError, Failed, bad_input
 from openrig.worker.kinds import Kind, Setting, web
-from openrig.worker.kinds.command import _base_environment
 from openrig.worker.kinds.mcp_stdio import MCP_ERROR, StdioServer
+from openrig.worker.kinds.programs import base_environment
 from openrig.worker.kinds.relay import Relay, redact_logs
 
 _MOST_PAGES = 100
@@ -53,12 +53,12 @@ class _Mcp:
         if self._mcp.url:
             relay = Relay(self._service, MCP_ERROR)
             http = relay.client(web.render_headers(self._mcp.headers, scope), attempt)
-            url = str(self._service._address(web.render_url(self._mcp.url, scope)))
+            url = str(self._service.address(web.render_url(self._mcp.url, scope)))
             transport = streamable_http_client(url, http_client=http, max_sse_event_size=None)
             return await call.make(transport, relay, self._service.name)
         argv = [render_text(word, scope) for word in self._mcp.command or ()]
         env = {name: render_text(word, scope) for name, word in self._mcp.env.items()}
-        server = StdioServer(argv, _base_environment(attempt) | env, self._setting)
+        server = StdioServer(argv, base_environment(attempt) | env, self._setting)
         async with server.running() as streams:
             return await call.make(nullcontext(streams), server, server.name)
 

@@ -18,8 +18,8 @@ from openrig.core.errors import InvalidValueError
 from openrig.core.values import MAX_VALUE_BYTES
 from openrig.worker.failures import AttemptError, Failed, bad_input
 from openrig.worker.kinds import Setting
-from openrig.worker.kinds.command import _START_ADVICE, _ending, _Log
 from openrig.worker.kinds.process import Process
+from openrig.worker.kinds.programs import START_ADVICE, Log, describe_exit
 from openrig.worker.kinds.relay import MAX_MESSAGE_BYTES
 
 MCP_ERROR = "mcp_error"
@@ -68,7 +68,7 @@ class StdioServer:
         self.failure: Exception | None = None
         self._start = (argv, env, setting.folder)
         self._agent = setting.agent.name
-        self._log = _Log(setting.agent.name, setting.env)
+        self._log = Log(setting.agent.name, setting.env)
         self._line = bytearray()
         self._to_client, self._from_server = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._to_server, self._from_client = anyio.create_memory_object_stream[SessionMessage](math.inf)
@@ -98,7 +98,7 @@ class StdioServer:
         except ValueError:
             raise bad_input(self._agent, "no argument or environment variable can hold NUL.") from None
         except OSError as error:
-            advice = _START_ADVICE.get(error.errno or 0, "")
+            advice = START_ADVICE.get(error.errno or 0, "")
             message = f'agent "{self._agent}" cannot start {self.name}: {error.strerror}. {advice}'.strip()
             raise AttemptError(Failed("command_not_started", message, permanent=bool(advice))) from None
 
@@ -107,7 +107,7 @@ class StdioServer:
             status = await process.finish(b"", self._receive, self._log.add)
             self._log.close()
             said = f". Its log ends:\n{self._log.tail.strip()}" if self._log.tail.strip() else ""
-            self._give_up(f"{_ending(status)} before it answered{said}")
+            self._give_up(f"{describe_exit(status)} before it answered{said}")
 
     async def _feed(self, process: _Dialogue) -> None:
         async for outgoing in self._from_client:

@@ -88,7 +88,7 @@ class Service:
         self, method: str, url: str, headers: httpx2.Headers, body: bytes | None
     ) -> AsyncIterator[httpx2.Response]:
         """The reply, of any status and still unread. A network error, even later, fails the attempt."""
-        request = self._client.build_request(method, self._address(url), headers=headers, content=body)
+        request = self._client.build_request(method, self.address(url), headers=headers, content=body)
         try:
             response = await self._send(request)
             try:
@@ -103,7 +103,7 @@ class Service:
                 message = f"no whole reply came from {self.name} ({cause})"
             raise AttemptError(Failed(NETWORK_ERROR, message)) from None
 
-    def _address(self, text: str) -> httpx2.URL:
+    def address(self, text: str) -> httpx2.URL:
         try:
             url = httpx2.URL(text)
             usable = url.scheme in ("http", "https") and url.host and 0 <= (url.port or 0) < 2**16

@@ -1,11 +1,19 @@
-"""A run as the clients give it. Fields and statuses of a newer server do no harm."""
+"""A run as users get it, from a client or `ctx.call`. A newer server's fields and statuses do no harm."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct
 
-from openrig.core.errors import OpenRigError
+from openrig.core.errors import OpenRigError, PermanentError
+
+
+def time_of(ms: int) -> datetime:
+    return datetime.fromtimestamp(ms / 1000, UTC)
+
+
+def iso_time(ms: int | None) -> str | None:
+    return None if ms is None else time_of(ms).isoformat().replace("+00:00", "Z")
 
 
 class Failure(Struct, frozen=True):
@@ -37,6 +45,7 @@ class Run(Struct, frozen=True, kw_only=True):
     output: Any = None
     error: Failure | None = None
     session: str | None = None
+    user: str | None = None
     parent: str | None = None
     usage: Usage = Usage()
     created_at: datetime
@@ -58,3 +67,7 @@ class RunFailed(OpenRigError):
     def __reduce__(self) -> tuple[type["RunFailed"], tuple[Run]]:
         # Lets the error cross a process pool, which would otherwise rebuild it from its text.
         return type(self), (self.run,)
+
+
+class ChildFailed(RunFailed, PermanentError):
+    """From `ctx.call`. The child has had its own retries, and another attempt would get the same answer."""

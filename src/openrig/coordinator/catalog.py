@@ -1,0 +1,52 @@
+"""The flows and agents that this node knows: those of its rig, and those that live workers serve."""
+
+from collections.abc import Iterable
+
+from msgspec.json import encode
+
+from openrig.core.errors import RefusedError
+from openrig.core.flow import AgentInfo, FlowSpec
+from openrig.core.spelling import quoted, suggest
+from openrig.definitions.model import RigDefinition
+from openrig.store.fleet import Fleet
+
+
+class Catalog:
+    def __init__(self, definition: RigDefinition, fleet: Fleet) -> None:
+        self.definition = definition
+        self._fleet = fleet
+
+    async def flow(self, name: str) -> FlowSpec:
+        """An agent that is not in this rig can still be run while a worker serves it."""
+        if name in self.definition.flows:
+            return self.definition.flows[name]
+        workers = await self._fleet.workers()
+        served = {flow.name: flow for info in workers.values() for flow in info.flows}
+        if name not in served:
+            hint = suggest(name, [*self.definition.flows, *served])
+            raise RefusedError(f"There is no flow or agent {quoted(name)}.{hint}", code="flow_not_found")
+        return served[name]
+
+    async def served(self) -> list[AgentInfo]:
+        """An entry for each worker of each agent."""
+        return [agent for info in (await self._fleet.workers()).values() for agent in info.agents]
+
+    async def describe(self, flow: FlowSpec, names: Iterable[str]) -> bytes:
+        """Agents of a flow's library, as a planner is told of them. A worker knows more, from the code."""
+        known = {name: _declared(flow.library[name]) for name in names}
+        for name, agent in self.definition.agents.items():
+            if name in known:
+                known[name] |= {"output_schema": agent.output_schema}
+        for info in await self.served():
+            if info.name in known:
+                known[info.name] |= {key: getattr(info, key) for key in known[info.name]}
+        return encode(list(known.values()))
+
+
+def _declared(agent: FlowSpec) -> dict[str, object]:
+    return {
+        "name": agent.name,
+        "description": agent.description,
+        "input_schema": agent.input_schema,
+        "output_schema": None,
+    }

@@ -1,0 +1,230 @@
+"""Checks a step, and compiles it.
+
+Reading needs only the step. Compiling needs the agents and flows, which Python code may add later.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from openrig.core.durations import parse_duration_ms
+from openrig.core.expressions import OPENING, has_expressions, is_one_expression
+from openrig.core.flow import Remote, Repeat, StepSpec
+from openrig.core.groups import MOST_ITEMS
+from openrig.core.spelling import quoted, suggest
+from openrig.core.values import check_name
+from openrig.definitions import options
+from openrig.definitions.agents import Agent
+from openrig.definitions.options import Template
+from openrig.definitions.places import Place, Reader, describe, read_keys
+
+VARIABLES = ("input", "steps", "errors", "run")
+_ACTIONS = ("agent", "flow", "plan", "wait", "sleep")
+# Options, and the keys of which a step must have one to take them.
+_GOES_WITH = {
+    "agents": ("plan",),
+    "max_parallel": ("each",),
+    "retry": ("agent", "plan"),
+    "timeout": ("agent", "plan", "flow", "wait"),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A flow or step whose own keys are checked."""
+
+    keys: dict[str, Any]
+    place: Place
+
+
+def read_step(name: Any, raw: Any, place: Place) -> Draft:
+    place = place.about(f"step {quoted(name)} of {place.subject}")
+    if isinstance(name, str) and name.isidentifier():
+        options.check_own_name(name, place)
+    else:
+        place.refuse(
+            "use only letters, digits and _ in its name, and no digit first, so that steps.NAME works."
+        )
+    readers = _readers(has_items=isinstance(raw, dict) and "each" in raw)
+    keys = read_keys(raw, place, readers)
+    if isinstance(raw, dict) and raw.keys() <= readers.keys():
+        _check_together(raw, place)
+    return Draft(keys, place)
+
+
+def waits_for(step: Draft) -> dict[str, Place]:
+    found: dict[str, Place] = dict(step.keys.get("needs", {}))
+    for value in (*step.keys.values(), *step.keys.get("repeat", {}).values()):
+        if isinstance(value, Template):
+            for name, place in value.steps.items():
+                found.setdefault(name, place)
+    return found
+
+
+def compile_step(step: Draft, agents: Mapping[str, Agent], flows: Collection[str]) -> StepSpec:
+    """With a problem reported, the result only stands in while the check goes on."""
+    keys, place = step.keys, step.place
+    spec = StepSpec(patience_ms=keys.get("timeout"))
+    action = "plan" if "plan" in keys else "agent"
+    if action in keys and (agent := agent_named(keys[action], place[action], agents)):
+        spec = step_of_agent(agent)
+        spec = replace(
+            spec, retry=keys.get("retry", spec.retry), timeout_ms=keys.get("timeout", spec.timeout_ms)
+        )
+    allowed = [agent_named(one, place["agents"][at], agents) for at, one in enumerate(keys.get("agents", ()))]
+    templates = {key: keys[key].value if key in keys else UNSET for key in ("input", "when", "each", "sleep")}
+    repeat = keys.get("repeat")
+    return replace(
+        spec,
+        flow=flow_named(keys["flow"], place["flow"], agents, flows) if "flow" in keys else None,
+        wait=keys["wait"].value if "wait" in keys else None,
+        plan=tuple(dict.fromkeys(agent.name for agent in allowed if agent)) if "plan" in keys else None,
+        needs=tuple(keys.get("needs", ())),
+        after=tuple(waits_for(step)),
+        max_parallel=keys.get("max_parallel"),
+        repeat=Repeat(repeat["until"].value, repeat["max"]) if repeat else None,
+        continues=keys.get("on_failure") == "continue",
+        **templates,
+    )
+
+
+def step_of_agent(agent: Agent) -> StepSpec:
+    remote = Remote(agent.input_schema, agent.output_schema, agent.repairs) if agent.remote else None
+    return StepSpec(agent=agent.name, remote=remote, retry=agent.retry, timeout_ms=agent.timeout_ms)
+
+
+def agent_named(wanted: Any, place: Place, agents: Mapping[str, Agent]) -> Agent | None:
+    """From Python, an agent may be named by its function."""
+    if isinstance(wanted, str):
+        if wanted not in agents:
+            place.refuse(f"{quoted(wanted)} is not an agent.{suggest(wanted, agents, 'The agents are')}")
+        return agents.get(wanted)
+    matches = [agent for agent in agents.values() if agent.python == wanted]
+    if len(matches) == 1:
+        return matches[0]
+    shown = quoted(getattr(wanted, "__name__", type(wanted).__name__))
+    if matches:
+        place.refuse(f"{shown} is several agents. Name one: {', '.join(quoted(m.name) for m in matches)}.")
+    else:
+        place.refuse(f"{shown} is not an agent of this rig. Add it with @rig.agent.")
+    return None
+
+
+def flow_named(wanted: Any, place: Place, agents: Mapping[str, Agent], flows: Collection[str]) -> str | None:
+    if not isinstance(wanted, str):
+        agent = agent_named(wanted, place, agents)
+        return agent.name if agent else None
+    if wanted in flows or wanted in agents:
+        return wanted
+    place.refuse(f"{quoted(wanted)} is not a flow or an agent.{suggest(wanted, [*flows, *agents])}")
+    return None
+
+
+def read_name(value: Any, place: Place) -> Any:
+    if value is None or isinstance(value, int | float | list | dict):
+        raise ValueError(f"expected a name, but found {describe(value)}")
+    return value
+
+
+def _check_together(raw: dict[str, Any], place: Place) -> None:
+    actions = [key for key in raw if key in _ACTIONS]
+    if not actions:
+        place.refuse(f"it does nothing. Add one of {', '.join(map(quoted, _ACTIONS))}.")
+        return
+    for pair in (actions[:2], [key for key in raw if key in ("each", "repeat")]):
+        if len(pair) > 1:
+            place[pair[1]].refuse(f"it has both {quoted(pair[0])} and {quoted(pair[1])}. Keep one.")
+    for key, others in _GOES_WITH.items():
+        if key in raw and raw.keys().isdisjoint(others):
+            place[key].refuse(f"{quoted(key)} goes only with {' or '.join(map(quoted, others))}.")
+    if "plan" in raw and "agents" not in raw:
+        place["plan"].refuse('a planner needs "agents", the list of those that it may use.')
+
+
+def _readers(*, has_items: bool) -> dict[str, Reader]:
+    variables = (*VARIABLES, "item", "index") if has_items else VARIABLES
+    return {
+        **dict.fromkeys(("agent", "flow", "plan"), read_name),
+        "wait": lambda value, place: _signal(value, place, variables),
+        "sleep": lambda value, place: _sleep(value, place, variables),
+        "agents": _agents,
+        "needs": _needs,
+        "input": lambda value, place: options.read_template(value, place, variables),
+        "when": lambda value, place: _condition(value, place, VARIABLES),
+        "each": _each,
+        "max_parallel": _count,
+        "repeat": _repeat,
+        "on_failure": options.one_of("fail", "continue"),
+        "retry": options.read_retry,
+        "timeout": options.read_timeout,
+    }
+
+
+def _agents(value: Any, place: Place) -> list[Any]:
+    if not isinstance(value, list | tuple) or not value:
+        raise ValueError("expected a list of agents, as in [search, summarize]")
+    return [read_name(one, place) for one in value]
+
+
+def _needs(value: Any, place: Place) -> dict[str, Place]:
+    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
+        example = value if isinstance(value, str) and value.isidentifier() else "review, scan"
+        raise ValueError(f"expected a list of step names, as in [{example}]")
+    needs: dict[str, Place] = {}
+    for index, name in enumerate(value):
+        if name in needs:
+            place[index].refuse(f"it needs {quoted(name)} twice. Remove one.")
+        needs[name] = place[index]
+    return needs
+
+
+def _signal(value: Any, place: Place, variables: Collection[str]) -> Template:
+    if not has_expressions(options.read_text(value, place)):
+        check_name(value, "the name of the signal")
+    return options.read_template(value, place, variables)
+
+
+def _sleep(value: Any, place: Place, variables: Collection[str]) -> Template:
+    if isinstance(value, str) and has_expressions(value):
+        return options.read_template(value, place, variables)
+    return Template(f"{parse_duration_ms(value)}ms", {})
+
+
+def _condition(value: Any, place: Place, variables: Collection[str]) -> Template:
+    if not isinstance(value, bool):
+        # Any other text would be a string that is not empty, and so always true.
+        value = _sole_expression(value, "a condition", "input.urgent")
+    return options.read_template(value, place, variables)
+
+
+def _each(value: Any, place: Place) -> Template:
+    if not isinstance(value, list | tuple):
+        value = _sole_expression(value, "a list", "input.items")
+    return options.read_template(value, place, VARIABLES)
+
+
+def _sole_expression(value: Any, what: str, example: str) -> str:
+    text = value.strip() if isinstance(value, str) else ""
+    if not is_one_expression(text):
+        raise ValueError(
+            f"expected {what} as one expression, as in {OPENING} {example} }}}}, but found {describe(value)}"
+        )
+    return text
+
+
+def _count(value: Any, place: Place) -> int:
+    if type(value) is not int or not 1 <= value <= MOST_ITEMS:
+        raise ValueError(f"expected a whole number from 1 to {MOST_ITEMS:,}, but found {describe(value)}")
+    return value
+
+
+def _repeat(value: Any, place: Place) -> dict[str, Any]:
+    variables = (*VARIABLES, "output", "iteration")
+    readers: dict[str, Reader] = {"until": lambda it, at: _condition(it, at, variables), "max": _count}
+    found = read_keys(value, place, readers)
+    if isinstance(value, dict) and (missing := readers.keys() - value.keys()):
+        raise ValueError(f"{quoted(min(missing))} is missing. A loop needs both its condition and its limit")
+    return found if len(found) == len(readers) else {}

@@ -1,0 +1,138 @@
+"""A batch's changes, as the rows that the clauses of sql/commit.sql take."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from msgspec.json import encode
+from msgspec.structs import replace
+
+from openrig.core.flow import FlowSpec
+from openrig.core.messages import Entry
+from openrig.core.orders import Answer, AnyOrder
+from openrig.core.records import Run, Task
+from openrig.core.run_state import RunState
+from openrig.core.states import TaskStatus
+
+Row = tuple[Any, ...]
+# By the name of their clause.
+Rows = defaultdict[str, list[Row]]
+
+
+@dataclass
+class Commit:
+    # By partition: the term under which the batch was decided.
+    terms: dict[int, int] = field(default_factory=dict)
+    states: dict[int, RunState] = field(default_factory=dict)
+    flows: dict[str, FlowSpec] = field(default_factory=dict)
+    # The ids of orders, each with its answer if it asks for one.
+    obeyed: dict[int, Answer | None] = field(default_factory=dict)
+    consumed_signals: list[int] = field(default_factory=list)
+    # By owner and key. An entry of version 0 without a value leaves no trace.
+    memory: dict[tuple[str, str], Entry] = field(default_factory=dict)
+    # By partition, agent and name.
+    tallies: Counter[tuple[int, str, str]] = field(default_factory=Counter)
+
+    def __bool__(self) -> bool:
+        return bool(self.terms or self.states or self.obeyed)
+
+
+def rows_of(commit: Commit) -> Rows:
+    rows: Rows = defaultdict(list)
+    for state in commit.states.values():
+        if state.changes.run:
+            _add_run(rows, state)
+        for task in state.changes.tasks.values():
+            _add_task(rows, state.run, task)
+        _add_history(rows, state)
+        _add_messages(rows, state)
+    rows["put_flows"] = [(version, flow.name, encode(flow)) for version, flow in commit.flows.items()]
+    rows["drop_orders"] = [(key,) for key in commit.obeyed]
+    rows["put_answers"] = [(key, encode(answer)) for key, answer in commit.obeyed.items() if answer]
+    rows["drop_signals"] = [(key,) for key in commit.consumed_signals]
+    rows["put_tallies"] = [(*key, count) for key, count in commit.tallies.items()]
+    for key, entry in commit.memory.items():
+        if entry.value is None and not entry.version:
+            rows["drop_memory"].append(key)
+        else:
+            rows["put_memory"].append((*key, entry.version, entry.value))
+    return rows
+
+
+def order_row(partition: int, run: int, order: AnyOrder) -> Row:
+    return partition, run, encode(replace(order, value=b"")), order.value
+
+
+def _add_run(rows: Rows, state: RunState) -> None:
+    run = state.run
+    root = run.root if run.parent else None
+    times = run.created_at, run.finished_at
+    rows["put_runs"].append(
+        (
+            run.number,
+            run.id,
+            run.flow,
+            run.status,
+            *times,
+            run.idempotency_key,
+            run.session,
+            root,
+            encode(run),
+        )
+    )
+    if run.takes_turns:
+        rows["put_sessions"].append((run.session, run.user, state.now))
+        if state.ended:
+            rows["drop_turns"].append((run.number,))
+        else:
+            rows["put_turns"].append((run.number, run.session, not run.held))
+
+
+def _add_task(rows: Rows, run: Run, task: Task) -> None:
+    rank = None
+    if task.status is TaskStatus.PENDING and not task.sent:
+        # Older runs go first, so that under a backlog runs finish instead of all creeping along.
+        # Items queue as they come, or one large `each` would keep every later run waiting.
+        rank = run.created_at if task.head is None else task.attempt.queued_at
+    if task.remote:
+        if rank is None:
+            rows["drop_offers"].append((run.number, task.number))
+        else:
+            rows["put_offers"].append((run.number, task.number, task.agent, rank))
+        rank = None
+    agent = "" if task.group else task.agent
+    if agent and run.session is not None and task.status is not TaskStatus.SKIPPED:
+        rows["put_session_agents"].append((run.session, agent))
+    fence = task.fence if task.sent else None
+    rows["put_tasks"].append(
+        (run.number, task.number, run.partition, agent, task.status, fence, rank, task.due_at, encode(task))
+    )
+
+
+def _add_history(rows: Rows, state: RunState) -> None:
+    number, changes = state.run.number, state.changes
+    if changes.events:
+        rows["put_events"].append((number, state.seq, state.now, encode(changes.events)))
+    for key, value in changes.values.items():
+        rows["put_payloads"].append((number, key, value))
+    for task, attempt in changes.attempts:
+        rows["put_attempts"].append((number, task, attempt.number, encode(attempt)))
+    for (task, name), note in changes.notes.items():
+        if note is None:
+            rows["drop_notes"].append((number, task, name))
+        else:
+            rows["put_notes"].append((number, task, name, note))
+
+
+def _add_messages(rows: Rows, state: RunState) -> None:
+    run, changes = state.run, state.changes
+    for number, order in changes.orders:
+        rows["put_orders"].append(order_row(run.partition, number, order))
+    for name, payload in changes.signals:
+        rows["put_signals"].append((run.root, run.number, name, payload))
+    for task, signal in changes.waits.items():
+        if signal is None:
+            rows["drop_waits"].append((run.number, task))
+        else:
+            lineage = " ".join(map(str, (*run.ancestors, run.number)))
+            rows["put_waits"].append((run.number, task, run.root, signal, lineage))

@@ -1,0 +1,18 @@
+-- name: next_turns
+-- For each session: its active run, or else the one that has waited longest.
+SELECT first.run FROM unnest($1::text[]) AS wanted (session), LATERAL (
+    SELECT run FROM turns WHERE session = wanted.session ORDER BY active DESC, id LIMIT 1
+) AS first;
+
+-- name: list_sessions
+-- The most recently active first.
+SELECT name, "user", created_at, updated_at,
+       ARRAY(SELECT agent FROM session_agents WHERE session = name ORDER BY agent),
+       (SELECT run FROM turns WHERE session = name ORDER BY active DESC, id LIMIT 1),
+       (SELECT count(*) FROM turns WHERE session = name)
+FROM sessions
+WHERE ($1::text IS NULL OR name = $1)
+  AND ($2::text IS NULL OR "user" = $2)
+  AND ($3::bigint IS NULL OR (updated_at, name) < ($3, $4::text))
+ORDER BY updated_at DESC, name DESC
+LIMIT $5;

@@ -1,0 +1,244 @@
+"""An attempt's `Link`, by way of its supervisor."""
+
+import asyncio
+import secrets
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from itertools import count
+
+from openrig.background import Signal
+from openrig.core.agent_api import ResultMessage
+from openrig.core.errors import OpenRigError, PermanentError
+from openrig.core.messages import (
+    NEWS,
+    Area,
+    Assignment,
+    Await,
+    Call,
+    Consult,
+    Describe,
+    Entry,
+    Expect,
+    Get,
+    Load,
+    Lock,
+    Progress,
+    Put,
+    Reply,
+    Request,
+    Save,
+    Scan,
+)
+from openrig.core.records import digest_of
+from openrig.core.values import decode_value
+from openrig.worker.frames import FromChild, Resuming, Waiting
+
+MOST_TEXT = 1_000_000
+# Text is gathered for so long, so that a stream of tokens costs ten commands a second.
+_GATHER_S = 0.1
+# Word of a note may be lost with Redis.
+_LOOK_AGAIN_S = 5.0
+_PAGE = 1000
+
+
+class Line:
+    """It has one request out at a time, so one sequence number shows a duplicate."""
+
+    def __init__(self, assignment: Assignment, send: Callable[[FromChild], None]) -> None:
+        self._assignment = assignment
+        self._token = assignment.token
+        self._send = send
+        self._turn = asyncio.Lock()
+        self._seq = 0
+        self._reply: asyncio.Future[Reply] | None = None
+        self._saved: set[str] = set()
+        self._open = True
+        self._delegations = count()
+        self._progress: Progress | None = None
+        self._reporter: asyncio.Task[None] | None = None
+        self._text_room = MOST_TEXT
+        # Each with the note that it listens for. Those that found none are waiting.
+        self._listeners: dict[Signal, str] = {}
+        self._waits = 0
+        self._slot: asyncio.Event | None = None
+        # The notes that it listened for as it was closed.
+        self.awaited: list[str] = []
+
+    async def save(self, name: str, value: bytes) -> None:
+        self._saved.add(name)
+        await self._ask(Save(token=self._token, name=name, value=value))
+
+    async def load(self, name: str) -> bytes | None:
+        if not self._assignment.has_notes and name not in self._saved:
+            return None
+        return (await self._ask(Load(token=self._token, name=name))).value
+
+    def emit(self, text: str) -> None:
+        if text := text[: self._text_room]:
+            self._text_room -= len(text)
+            self._unreported().text += text.encode(errors="replace").decode()
+
+    def retract(self) -> None:
+        if self._text_room < MOST_TEXT:
+            progress = self._unreported()
+            progress.text, progress.replaces, self._text_room = "", True, MOST_TEXT
+
+    def record_usage(self, tokens: int, cost: float) -> None:
+        progress = self._unreported()
+        progress.tokens += tokens
+        progress.cost += cost
+
+    async def delegate(self, send: Callable[[str], Awaitable[ResultMessage | None]]) -> ResultMessage:
+        # A result that has come counts also if the attempt that asked for it was lost.
+        name = f"callback:{self._assignment.origin}:{next(self._delegations)}"
+        result = await self.load(name)
+        if result is None:
+            secret = secrets.token_urlsafe(24)
+            base = (await self._ask(Expect(token=self._token, name=name, digest=digest_of(secret)))).value
+            url = f"{(base or b'').decode()}/v1/attempts/{self._assignment.task_id}.{secret}/result"
+            if at_once := await send(url):
+                return at_once
+            result = await self._wait(Load(token=self._token, name=name), suspend=True, timed=True)
+        return ResultMessage(**decode_value(result))
+
+    async def await_signal(self, key: str, request: bytes) -> bytes:
+        return await self._wait(Await(token=self._token, name=f"signal:{key}", value=request), suspend=True)
+
+    async def call(self, key: str, flow: str, value: bytes) -> bytes:
+        return await self._wait(Call(token=self._token, name=f"call:{key}", flow=flow, value=value))
+
+    async def get(self, area: Area, key: str) -> Entry | None:
+        return next(iter((await self._ask(Get(token=self._token, area=area, key=key))).entries), None)
+
+    async def put(self, area: Area, key: str, value: bytes | None, version: int | None) -> int | None:
+        put = Put(token=self._token, area=area, entries={key: value}, version=version)
+        return (await self._ask(put)).version
+
+    async def scan(self, area: Area, prefix: str, last: int | None = None) -> list[Entry]:
+        found: list[Entry] = []
+        while last is None or len(found) < last:
+            scan = Scan(
+                token=self._token,
+                area=area,
+                prefix=prefix,
+                descending=last is not None,
+                cursor=found[-1].key if found else None,
+                limit=_PAGE if last is None else min(_PAGE, last - len(found)),
+            )
+            page = (await self._ask(scan)).entries
+            found += page
+            if not page:
+                break
+        return found if last is None else found[::-1]
+
+    async def thread_put(self, entries: Mapping[str, bytes | None]) -> None:
+        await self._ask(Put(token=self._token, area="thread", entries=dict(entries)))
+
+    async def thread_read(self, prefix: str, last: int | None = None) -> dict[str, bytes]:
+        return {entry.key: entry.value or b"" for entry in await self.scan("thread", prefix, last)}
+
+    async def try_lock(self, name: str) -> bool:
+        return (await self._ask(Lock(token=self._token, name=name))).version is not None
+
+    async def unlock(self, name: str) -> None:
+        # The lock of an attempt that is over is free already.
+        with suppress(OpenRigError):
+            await self._ask(Lock(token=self._token, name=name, release=True))
+
+    async def consult(self, question: bytes) -> bytes:
+        return (await self._ask(Consult(token=self._token, value=question))).value or b""
+
+    async def describe_agents(self) -> bytes:
+        return (await self._ask(Describe(token=self._token))).value or b"[]"
+
+    async def flush(self) -> None:
+        """Return once all text and usage so far are committed."""
+        if self._progress or self._reporter:
+            async with self._turn:
+                progress, self._progress = self._progress, None
+                if progress:
+                    await self._exchange(progress)
+
+    def answer(self, reply: Reply) -> None:
+        if reply.seq == NEWS:
+            for listener, name in self._listeners.items():
+                if name.encode() == reply.value:
+                    listener.give()
+        elif reply.seq == self._seq and self._reply and not self._reply.done():
+            self._reply.set_result(reply)
+
+    def proceed(self) -> None:
+        if self._slot:
+            self._slot.set()
+
+    def close(self) -> None:
+        """Also frees a thread that waits, which no cancellation can reach."""
+        if not self._open:
+            return
+        self._open = False
+        self.awaited = list(self._listeners.values())
+        self.answer(Reply(self._token, self._seq, refused=True))
+        self.proceed()
+        for listener in self._listeners:
+            listener.give()
+        if self._reporter:
+            self._reporter.cancel()
+
+    async def _ask(self, request: Request) -> Reply:
+        async with self._turn:
+            return await self._exchange(request)
+
+    async def _exchange(self, request: Request) -> Reply:
+        if self._open:
+            request.seq = self._seq = self._seq + 1
+            self._reply = asyncio.get_running_loop().create_future()
+            self._send(request)
+            reply = await self._reply
+            if reply.error:
+                raise PermanentError(reply.error.message, code=reply.error.code)
+            if not reply.refused:
+                return reply
+        raise OpenRigError("This attempt is over, and can no longer write to OpenRig.", code="superseded")
+
+    async def _wait(
+        self, request: Load | Await | Call, *, suspend: bool = False, timed: bool = False
+    ) -> bytes:
+        """The note that the request names. While it is not there, the attempt gives up its slot."""
+        listener = Signal()
+        self._listeners[listener] = request.name
+        try:
+            if (value := (await self._ask(request)).value) is not None:
+                return value
+            await self.flush()
+            self._count_wait(1, Waiting(self._token, suspend, timed))
+            try:
+                while value is None:
+                    await listener.wait(_LOOK_AGAIN_S * (1 + self._waits // 100))
+                    value = (await self._ask(Load(token=self._token, name=request.name))).value
+            finally:
+                self._count_wait(-1, Waiting(self._token, False, False))
+            if self._slot and self._open:
+                await self._slot.wait()
+            return value
+        finally:
+            del self._listeners[listener]
+
+    def _count_wait(self, change: int, waiting: Waiting) -> None:
+        self._waits += change
+        self.proceed()
+        if self._open:
+            self._slot = None if self._waits else asyncio.Event()
+            self._send(waiting if self._waits else Resuming(self._token))
+
+    def _unreported(self) -> Progress:
+        self._progress = self._progress or Progress(token=self._token)
+        if self._reporter is None and self._open:
+            self._reporter = asyncio.create_task(self._report())
+        return self._progress
+
+    async def _report(self) -> None:
+        with suppress(OpenRigError):
+            while self._progress:
+                await asyncio.sleep(_GATHER_S)
+                await self.flush()
+        self._reporter = None
