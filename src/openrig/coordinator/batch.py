@@ -89,15 +89,18 @@ class Batch:
     async def _load(self, *numbers: int) -> None:
         found = await self._bench.cache.get({number: None for number in numbers if number not in self.states})
         for state in found.values():
-            state.set_time(self._now)
-            if state.run.id in self._bench.broken:
-                machine.abort(state, self._bench.broken[state.run.id])
-        self.states |= found
+            self._take_up(state)
+
+    def _take_up(self, state: RunState) -> None:
+        state.set_time(self._now)
+        if state.run.id in self._bench.broken:
+            machine.abort(state, self._bench.broken[state.run.id])
+        self.states[state.run.number] = state
 
     def _add(self, state: RunState) -> None:
         self.commit.flows[state.flow.version] = state.flow
         if state.run.partition in self._terms:
-            self.states[state.run.number] = state
+            self._take_up(state)
         else:
             self.commit.states[state.run.number] = state
             state.order(Advance())

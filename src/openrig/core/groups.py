@@ -11,7 +11,6 @@ from openrig.core.errors import ExpressionError, PermanentError
 from openrig.core.flow import Repeat
 from openrig.core.records import FIRST_ITEM, Failure, Group, Task
 from openrig.core.run_state import RunState
-from openrig.core.sandbox import as_text
 from openrig.core.scope import NULL, Source, decoded, encoded, evaluate, is_oversize, require
 from openrig.core.states import TaskStatus
 from openrig.core.values import MAX_VALUE_BYTES, encode_value, safe_text
@@ -69,7 +68,7 @@ def _large_list(state: RunState, each: Any) -> Task | None:
 
 def _checked(items: Any) -> list[Any]:
     if not isinstance(items, list | tuple):
-        raise ExpressionError(f"each needs a list, but got {safe_text(as_text(items), 80)}")
+        raise ExpressionError(f"each needs a list, but got {safe_text(encode_value(items).decode(), 80)}")
     if len(items) > MOST_ITEMS:
         message = f"each has {len(items):,} items, over the limit of {MOST_ITEMS:,}"
         raise PermanentError(message, code="too_many_items")

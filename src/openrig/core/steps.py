@@ -11,7 +11,6 @@ from openrig.core.errors import ExpressionError, PermanentError
 from openrig.core.flow import StepSpec
 from openrig.core.records import RUN_INPUT, Attempt, Task, Wait
 from openrig.core.run_state import RunState
-from openrig.core.sandbox import as_text
 from openrig.core.scope import Source, encoded, evaluate, output_of, outputs_of
 from openrig.core.spelling import quoted
 from openrig.core.states import TaskStatus
@@ -75,7 +74,8 @@ def _prepare(
     elif step.flow is not None:
         children.check(state, state.flow.child(step.flow), value)
     elif step.wait is not None:
-        signal = as_text(evaluate(state, step.wait, extras))
+        name = evaluate(state, step.wait, extras)
+        signal = name if isinstance(name, str) else encode_value(name).decode()
         check_name(signal, "the name of the signal")
         task.wait = Wait(signal)
     elif step.sleep is not UNSET:
