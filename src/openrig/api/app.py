@@ -7,7 +7,22 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from openrig.api import catalog, control, events, health, remote, runs, sessions, submissions
+from openrig.api import (
+    catalog,
+    cleanup,
+    control,
+    events,
+    fleet,
+    health,
+    metrics,
+    recall,
+    remote,
+    runs,
+    schedules,
+    sessions,
+    submissions,
+    ui,
+)
 from openrig.api.endpoint import Endpoint, Resource
 from openrig.api.guard import LocalGuard, TokenGuard
 from openrig.api.openapi import describe
@@ -23,7 +38,12 @@ ENDPOINTS = [
     *control.ENDPOINTS,
     *remote.ENDPOINTS,
     *sessions.ENDPOINTS,
+    *recall.ENDPOINTS,
     *catalog.ENDPOINTS,
+    *schedules.ENDPOINTS,
+    *fleet.ENDPOINTS,
+    *cleanup.ENDPOINTS,
+    *metrics.ENDPOINTS,
     *health.ENDPOINTS,
 ]
 
@@ -40,6 +60,7 @@ def create_app(coordinator: Coordinator, *, token: str | None, read_token: str |
     for endpoint in ENDPOINTS:
         by_path.setdefault(endpoint.path, []).append(endpoint)
     app.router.routes[:0] = [Route(path, Resource(coordinator, each)) for path, each in by_path.items()]
+    app.router.routes += ui.ROUTES
     app.add_exception_handler(405, _wrong_method)
     if token:
         app.add_middleware(TokenGuard, token, read_token)

@@ -58,8 +58,3 @@ def problem(error: OpenRigError, headers: Mapping[str, str] | None = None) -> Re
 
 def unknown_name(name: str, what: str, known: Collection[str]) -> RefusedError:
     return RefusedError(f"{quoted(name)} is not {what}.{suggest(name, known) or ' Leave it out.'}")
-
-
-def not_supported(what: str) -> RefusedError:
-    message = f"{what} is not supported by this version of OpenRig. Leave it out."
-    return RefusedError(message, code="not_supported")

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from openrig.api.endpoint import Endpoint
 from openrig.api.problems import unknown_name
 from openrig.coordinator.service import Coordinator
-from openrig.coordinator.views import RunPage, RunView, TaskPage
+from openrig.coordinator.views import LogPage, RunPage, RunView, TaskPage
 from openrig.core.states import RUN_ENDINGS, RunStatus
 
 MAX_PAGE = 1000
@@ -33,6 +33,10 @@ class RunsQuery(PageQuery):
     flow: str | None = None
     id_prefix: str | None = None
     session: str | None = None
+
+
+class LogsQuery(PageQuery):
+    task: Annotated[str, Meta(description="Only the log of the task with this id.")] | None = None
 
 
 async def get_run(coordinator: Coordinator, request: Request, query: RunQuery) -> RunView:
@@ -62,8 +66,14 @@ async def list_tasks(coordinator: Coordinator, request: Request, query: PageQuer
     return await coordinator.queries.tasks(request.path_params["id"], query.limit, query.cursor)
 
 
+async def list_logs(coordinator: Coordinator, request: Request, query: LogsQuery) -> LogPage:
+    """List what a run's agents logged or printed, oldest first. An entry's `seq` serves as a cursor."""
+    return await coordinator.queries.logs(request.path_params["id"], query.task, query.limit, query.cursor)
+
+
 ENDPOINTS = [
     Endpoint("GET", "/v1/runs", list_runs, RunPage, query=RunsQuery),
     Endpoint("GET", "/v1/runs/{id}", get_run, RunView, query=RunQuery),
     Endpoint("GET", "/v1/runs/{id}/tasks", list_tasks, TaskPage, query=PageQuery),
+    Endpoint("GET", "/v1/runs/{id}/logs", list_logs, LogPage, query=LogsQuery),
 ]

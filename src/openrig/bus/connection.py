@@ -9,6 +9,7 @@ from openrig.bus.envelopes import Envelopes
 from openrig.bus.feed import Feed
 from openrig.bus.roster import Roster
 from openrig.bus.server import RedisRefusedError, Server
+from openrig.bus.turnstile import Turnstile
 from openrig.bus.work import Work
 from openrig.core.errors import SetupError, UnavailableError
 
@@ -22,6 +23,7 @@ class Bus:
     dispatch: Dispatch
     work: Work
     feed: Feed
+    turnstile: Turnstile
 
 
 @asynccontextmanager
@@ -33,7 +35,11 @@ async def open_bus(url: str, cache_url: str | None, namespace: str, lease_ms: in
         await _refuse_if_unfit(server)
         envelopes = Envelopes(cache)
         yield Bus(
-            Roster(server), Dispatch(server, envelopes), Work(server, envelopes), Feed(cache, namespace)
+            Roster(server),
+            Dispatch(server, envelopes),
+            Work(server, envelopes),
+            Feed(cache, namespace),
+            Turnstile(server),
         )
 
 

@@ -23,10 +23,6 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode_reports = msgspec.msgpack.Decoder(list[AnyReport]).decode
 
 
-def queue_of(agent: str) -> str:
-    return f"tasks:{agent}"
-
-
 class Entry(NamedTuple):
     """An entry of a result stream. One without a worker is a nudge to look for orders."""
 
@@ -103,16 +99,18 @@ class Dispatch:
 
     async def apply(self, epoch: int, terms: Mapping[int, int], effects: Effects) -> bool:
         """Returns False if a large task could not be stored, and so was left out."""
-        queues: dict[str, list[Any]] = {}
+        queues: dict[tuple[str, int], list[Any]] = {}
         size, sealer = 0, _Sealer(self._envelopes, epoch)
         for assignment in effects.assignments:
             if envelope := await sealer.seal(assignment):
-                queues.setdefault(assignment.agent, []).extend((assignment.token, envelope))
+                queues.setdefault((assignment.agent, assignment.band), []).extend(
+                    (assignment.token, envelope)
+                )
                 size += len(envelope)
         whole = not sealer.has_failed
         args: list[Any] = [*self._version(terms), len(queues)]
-        for agent, pairs in queues.items():
-            args += (queue_of(agent), len(pairs) // 2, *pairs)
+        for lane, pairs in queues.items():
+            args += (*lane, len(pairs) // 2, *pairs)
         args += (" ".join(effects.spent), " ".join(effects.revoked))
         replies = [
             (worker, envelope)

@@ -61,11 +61,17 @@ class Roster:
         return int(await self._server.run("discard_old", epoch, cursor))
 
     async def join(
-        self, worker: str, spare_name: str, info: WorkerInfo, tokens: Collection[str]
+        self,
+        worker: str,
+        spare_name: str,
+        info: WorkerInfo,
+        tokens: Collection[str],
+        permits: Mapping[str, int],
     ) -> Seat | None:
-        """Enter the open epoch, if there is one, as the holder of these tokens."""
+        """Enter the open epoch, if there is one, as the holder of these tokens, and of permits by gate."""
         record = msgspec.json.encode(info)
-        found = await self._server.run("join", 0, worker, spare_name, info.lease_ms, record, *tokens)
+        held = len(permits), *chain.from_iterable(permits.items()), *tokens
+        found = await self._server.run("join", 0, worker, spare_name, info.lease_ms, record, *held)
         return None if found is None else Seat(int(found[0]), found[1].decode())
 
     async def renew(self, seat: Seat, lease_ms: int) -> bool:

@@ -1,18 +1,21 @@
 """A worker's side of the work streams: tasks come in, reports go out, and replies come back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 import msgspec
 
-from openrig.bus.dispatch import BLOCK_S, queue_of
+from openrig.bus.dispatch import BLOCK_S
 from openrig.bus.envelopes import INLINE, INLINE_BYTES, TOKEN, Envelopes, transfer_s
 from openrig.bus.roster import Seat
 from openrig.bus.server import Server
 from openrig.core.errors import UnavailableError
-from openrig.core.messages import REVOKED, AnyReport, Assignment, Reply
+from openrig.core.messages import REVOKED, ROOM, AnyReport, Assignment, Reply
+
+# Begins the word that a gate has room.
+_GATE = b"G"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode_assignment = msgspec.msgpack.Decoder(Assignment).decode
@@ -35,21 +38,22 @@ class Work:
         self._envelopes = envelopes
         self._serials = count(1)
 
-    async def claim(self, seat: Seat, agents: Sequence[str], most: int) -> list[Claim]:
-        serial = next(self._serials)
+    async def claim(self, seat: Seat, allowances: Mapping[str, int], most: int) -> list[Claim]:
+        """`allowances` are the most to take of each agent."""
+        serial, agents = next(self._serials), list(allowances.items())
         # Whoever comes first may get more than an equal share, so the agents take turns.
         first = serial % len(agents)
-        queues = map(queue_of, (*agents[first:], *agents[:first]))
-        found = await self._server.run("claim", *seat, serial, most, *queues)
+        found = await self._server.run("claim", *seat, serial, most, *chain(*agents[first:], *agents[:first]))
         return [Claim(token.decode(), body) for token, body in zip(found[::2], found[1::2], strict=True)]
 
     async def claimed(self, seat: Seat, agents: Sequence[str]) -> list[Claim]:
         """All that the worker has claimed and no coordinator has settled, for when a reply was lost."""
-        return await self.claim(seat, agents, 0)
+        return await self.claim(seat, dict.fromkeys(agents, 0), 0)
 
-    async def wait_for_tasks(self, seat: Seat, agents: Sequence[str]) -> None:
-        """Returns when there may be one, or after a moment."""
-        bells = [self._server.key(seat.epoch, f"bell:{queue_of(agent)}") for agent in agents]
+    async def wait_for_tasks(self, seat: Seat, agents: Iterable[str]) -> None:
+        """Returns when there may be one, when the worker has passed a gate, or after a moment."""
+        names = [*(f"tasks:{agent}" for agent in agents), f"worker:{seat.worker}"]
+        bells = [self._server.key(seat.epoch, f"bell:{name}") for name in names]
         await self._server.call("BLPOP", *bells, BLOCK_S, extra_s=BLOCK_S)
 
     async def fetch(self, claim: Claim) -> Assignment | None:
@@ -71,6 +75,8 @@ class Work:
         for envelope in found[1] if found else ():
             if envelope[:1] == TOKEN:
                 replies.append(Reply(envelope[1:].decode(), REVOKED, refused=True))
+            elif envelope[:1] == _GATE:
+                replies.append(Reply(envelope[1:].decode(), ROOM))
             elif message := await self._take(envelope):
                 replies += _decode_replies(message)
         return replies

@@ -178,7 +178,9 @@ def worker(
     agents: Annotated[
         list[str] | None, Option("--agent", metavar="NAME", help="Serve only this agent. May be repeated.")
     ] = None,
-    processes: Annotated[str, Option(metavar="N", help="Processes that run agents.")] = "2",
+    processes: Annotated[
+        str, Option(metavar="N|MIN:MAX", help="Processes that run agents. A range follows the backlog.")
+    ] = "2",
     concurrency: Annotated[int, Option(metavar="N", min=1, help="Tasks at once in each process.")] = 16,
     file: File = None,
 ) -> None:
@@ -267,6 +269,79 @@ def reconcile(file: File = None) -> None:
         from openrig.cli import doctoring
 
         doctoring.reconcile(_project(file))
+
+
+@app.command()
+def gc(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only count what would go.")] = False,
+    as_json: Json = False,
+    file: File = None,
+) -> None:
+    """Clean up now: pack ended runs, and delete what has expired."""
+    with _command():
+        from openrig.cli import cleaning
+
+        cleaning.gc(_project(file), dry_run, as_json)
+
+
+memory = Typer(
+    help="Add to, search and delete from long-term memory.", no_args_is_help=True, rich_markup_mode=None
+)
+app.add_typer(memory, name="memory")
+Space = Annotated[str, Option(metavar="NAME", help="The space.")]
+Where = Annotated[
+    list[str] | None, Option(metavar="KEY=VALUE", help="Only entries with this metadata. May be repeated.")
+]
+
+
+@memory.command("add")
+def memory_add(
+    text: Annotated[str | None, Argument(metavar="TEXT", help="What to remember.")] = None,
+    pairs: Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help="Its metadata.")] = None,
+    lines: Annotated[
+        str | None, Option(metavar="FILE.jsonl|-", help="Add an entry for each line of JSON.")
+    ] = None,
+    space: Space = "default",
+    as_json: Json = False,
+    file: File = None,
+) -> None:
+    """Remember a text, and print the entry's id."""
+    with _command():
+        from openrig.cli import remembering
+
+        remembering.add(_project(file), text, pairs or [], lines, space, as_json)
+
+
+@memory.command("search")
+def memory_search(
+    query: Annotated[str, Argument(metavar="QUERY", help="What to look for, by meaning.")],
+    k: Annotated[int, Option("-k", metavar="N", min=1, help="The most entries to show.")] = 5,
+    where: Where = None,
+    space: Space = "default",
+    as_json: Json = False,
+    file: File = None,
+) -> None:
+    """List the entries nearest in meaning."""
+    with _command():
+        from openrig.cli import remembering
+
+        remembering.search(_project(file), query, k, where or [], space, as_json)
+
+
+@memory.command("forget")
+def memory_forget(
+    ids: Annotated[list[str] | None, Argument(metavar="ID", help="The entries to delete.")] = None,
+    where: Where = None,
+    everything: Annotated[bool, Option("--all", help="Delete the whole space.")] = False,
+    space: Space = "default",
+    as_json: Json = False,
+    file: File = None,
+) -> None:
+    """Delete entries, by id or by metadata."""
+    with _command():
+        from openrig.cli import remembering
+
+        remembering.forget(_project(file), ids or [], where or [], everything, space, as_json)
 
 
 @app.command()

@@ -37,15 +37,32 @@ class Client:
         idempotency_key: str | None = None,
         session: str | None = None,
         user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> Run:
         """Start a run, and return once it is stored."""
-        return self._drive(self._plans.submit(flow, input, idempotency_key, session=session, user=user))
+        return self._drive(
+            self._plans.submit(
+                flow, input, idempotency_key, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     def submit_many(
-        self, flow: str, inputs: Iterable[Any], *, session: str | None = None, user: str | None = None
+        self,
+        flow: str,
+        inputs: Iterable[Any],
+        *,
+        session: str | None = None,
+        user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> builtins.list[Run]:
         """Start a run per input, in order. Each batch of up to 1,000 runs or 32 MiB is all or none."""
-        return self._drive(self._plans.submit_many(flow, inputs, session=session, user=user))
+        return self._drive(
+            self._plans.submit_many(
+                flow, inputs, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     def get(self, id: Run | str) -> Run:
         """Read a run as it is now."""
@@ -63,9 +80,15 @@ class Client:
         idempotency_key: str | None = None,
         session: str | None = None,
         user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> Any:
         """Start a run, wait for it, and return its output or raise `RunFailed`."""
-        return self._drive(self._plans.run(flow, input, idempotency_key, session=session, user=user))
+        return self._drive(
+            self._plans.run(
+                flow, input, idempotency_key, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     def list(
         self,
@@ -152,15 +175,32 @@ class AsyncClient:
         idempotency_key: str | None = None,
         session: str | None = None,
         user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> Run:
         """Start a run, and return once it is stored."""
-        return await self._drive(self._plans.submit(flow, input, idempotency_key, session=session, user=user))
+        return await self._drive(
+            self._plans.submit(
+                flow, input, idempotency_key, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     async def submit_many(
-        self, flow: str, inputs: Iterable[Any], *, session: str | None = None, user: str | None = None
+        self,
+        flow: str,
+        inputs: Iterable[Any],
+        *,
+        session: str | None = None,
+        user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> builtins.list[Run]:
         """Start a run per input, in order. Each batch of up to 1,000 runs or 32 MiB is all or none."""
-        return await self._drive(self._plans.submit_many(flow, inputs, session=session, user=user))
+        return await self._drive(
+            self._plans.submit_many(
+                flow, inputs, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     async def get(self, id: Run | str) -> Run:
         """Read a run as it is now."""
@@ -178,9 +218,15 @@ class AsyncClient:
         idempotency_key: str | None = None,
         session: str | None = None,
         user: str | None = None,
+        priority: str | None = None,
+        budget: Mapping[str, float] | None = None,
     ) -> Any:
         """Start a run, wait for it, and return its output or raise `RunFailed`."""
-        return await self._drive(self._plans.run(flow, input, idempotency_key, session=session, user=user))
+        return await self._drive(
+            self._plans.run(
+                flow, input, idempotency_key, session=session, user=user, priority=priority, budget=budget
+            )
+        )
 
     async def list(
         self,

@@ -42,11 +42,11 @@ class Plans:
     ) -> Plan[Any]:
         return self._call(Call(method, path, params or {}, body, repeatable=method == "GET"), object)
 
-    def submit(self, flow: str, value: Any, key: str | None, **about: str | None) -> Plan[Run]:
+    def submit(self, flow: str, value: Any, key: str | None, **about: Any) -> Plan[Run]:
         body = _run_request(flow, value, key, "input", about)
         return self._call(Call("POST", "/v1/runs", body=body), Run)
 
-    def submit_many(self, flow: str, values: Iterable[Any], **about: str | None) -> Plan[list[Run]]:
+    def submit_many(self, flow: str, values: Iterable[Any], **about: Any) -> Plan[list[Run]]:
         if isinstance(values, str | bytes | Mapping):
             raise RefusedError(f"inputs is one {type(values).__name__}. Give a list, with an input per run.")
         # All are encoded first, so that a value that is no JSON stops the call before any run starts.
@@ -75,7 +75,7 @@ class Plans:
             if latest.status in RUN_ENDINGS or not time.monotonic() < deadline:
                 return latest
 
-    def run(self, flow: str, value: Any, key: str | None, **about: str | None) -> Plan[Any]:
+    def run(self, flow: str, value: Any, key: str | None, **about: Any) -> Plan[Any]:
         run = yield from self.submit(flow, value, key, **about)
         if run.status not in RUN_ENDINGS:
             run = yield from self.wait(run, None)
@@ -133,11 +133,14 @@ def _path(run: Run | str) -> str:
     return "/v1/runs/" + quote(run.id if isinstance(run, Run) else str(run), safe="", errors="replace")
 
 
-def _run_request(flow: str, value: Any, key: str | None, what: str, about: Mapping[str, str | None]) -> bytes:
+def _run_request(flow: str, value: Any, key: str | None, what: str, about: Mapping[str, Any]) -> bytes:
     check_name(flow, "the flow's name")
     given = {field: name for field, name in about.items() if name is not None}
-    for field, name in given.items():
-        check_name(name, field)
+    for field, detail in given.items():
+        if field == "budget":
+            given[field] = msgspec.Raw(encode_value(detail, field))
+        else:
+            check_name(detail, field)
     raw = msgspec.Raw(encode_value(value, what))
     return msgspec.json.encode({"flow": flow, "input": raw, "idempotency_key": _key(key), **given})
 

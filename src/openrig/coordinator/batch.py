@@ -8,7 +8,8 @@ from openrig.coordinator.bench import Bench
 from openrig.coordinator.cache import load_values
 from openrig.coordinator.guard import BrokenRunError, guarded
 from openrig.coordinator.hearing import Heard, Hearing
-from openrig.core import attempts, children, machine, waits
+from openrig.core import attempts, budgets, children, machine, waits
+from openrig.core.bands import Lane
 from openrig.core.commands import obey, wake
 from openrig.core.errors import RefusedError
 from openrig.core.messages import NEWS, REVOKED, Missing, Reply, Ticket
@@ -34,8 +35,8 @@ class Commands:
     orders: list[tuple[int, int, AnyOrder]] = field(default_factory=list)
     # Run and task numbers.
     timers: list[tuple[int, int]] = field(default_factory=list)
-    # By agent: the tasks taken from its backlog, and whether that was all of it.
-    refills: dict[str, tuple[list[tuple[int, int]], bool]] = field(default_factory=dict)
+    # By lane: the tasks taken from its backlog, and whether that was all of it.
+    refills: dict[Lane, tuple[list[tuple[int, int]], bool]] = field(default_factory=dict)
 
 
 class Batch:
@@ -74,6 +75,7 @@ class Batch:
         while unsettled:
             await self._advance(unsettled)
             unsettled = await self._spawn(unsettled)
+        budgets.pass_on_charges(self.states)
         await self._send(commands, may_send)
         self.effects.handled += [mail.entry for mail in commands.mail]
         for state in self.states.values():
@@ -90,6 +92,8 @@ class Batch:
         found = await self._bench.cache.get({number: None for number in numbers if number not in self.states})
         for state in found.values():
             self._take_up(state)
+        if payers := [payer for state in found.values() for payer in state.run.payers]:
+            await self._load(*payers)
 
     def _take_up(self, state: RunState) -> None:
         state.set_time(self._now)
@@ -190,23 +194,24 @@ class Batch:
             window.track(state.run.number, task)
         sending: list[tuple[RunState, Task]] = []
 
-        def offer(state: RunState, task: Task, behind_others: bool) -> None:
+        def offer(state: RunState, task: Task, is_next: bool) -> None:
             if task.status is not TaskStatus.PENDING or task.sent or task.remote:
                 return
-            if may_send and not behind_others and window.has_room(task.agent):
+            lane = Lane(task.agent, task.band)
+            if may_send and (is_next or lane not in window.backlogged) and window.has_room(lane):
                 attempts.send(state, task)
                 window.track(state.run.number, task)
                 sending.append((state, task))
             else:
-                window.backlogged.add(task.agent)
+                window.backlogged.add(lane)
 
-        for agent, (keys, is_all) in commands.refills.items():
+        for lane, (keys, is_all) in commands.refills.items():
             if is_all:
-                window.backlogged.discard(agent)
+                window.backlogged.discard(lane)
             for state, task in self._tasks(keys):
-                offer(state, task, False)
+                offer(state, task, True)
         for state, task in changed:
-            offer(state, task, task.agent in window.backlogged)
+            offer(state, task, False)
         await load_values(self._store.runs, [(state, task.input or 0) for state, task in sending])
         self.effects.assignments = [guarded(state, attempts.assignment, task) for state, task in sending]
 

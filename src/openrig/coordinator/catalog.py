@@ -27,6 +27,16 @@ class Catalog:
             raise RefusedError(f"There is no flow or agent {quoted(name)}.{hint}", code="flow_not_found")
         return served[name]
 
+    def restraints(self) -> dict[str, str]:
+        """By agent: the end of a sentence about one of its tasks."""
+        found = {}
+        for name, agent in self.definition.agents.items():
+            parts = [f"limit {agent.limit}"] if agent.limit else []
+            parts += [f"a concurrency of {agent.concurrency}"] if agent.concurrency else []
+            if parts:
+                found[name] = f", under {' and '.join(parts)}"
+        return found
+
     async def served(self) -> list[AgentInfo]:
         """An entry for each worker of each agent."""
         return [agent for info in (await self._fleet.workers()).values() for agent in info.agents]

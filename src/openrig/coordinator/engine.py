@@ -220,7 +220,7 @@ class Engine:
         assert epoch is not None
         sent = await self._store.queue.sent(self._terms)
         self._bench.window = Window()
-        self._bench.window.backlogged.update(await self._store.queue.agents_with_backlog(self._terms))
+        self._bench.window.backlogged.update(await self._store.queue.lanes_with_backlog(self._terms))
         for ticket, task in sent.items():
             self._bench.window.track(ticket.run, task)
         try:
@@ -308,9 +308,9 @@ class Engine:
             commands.timers = [(run, task) for run, task, due in timers if due <= now]
             self._timer_at = timers[-1][2] if timers else _NEVER
         if self._epoch:
-            for agent, count in self._bench.window.refills().items():
-                keys = await queue.backlog(agent, self._terms, count)
-                commands.refills[agent] = keys, len(keys) < count
+            for lane, count in self._bench.window.refills().items():
+                keys = await queue.backlog(lane, self._terms, count)
+                commands.refills[lane] = keys, len(keys) < count
         return commands
 
     async def _apply(self, effects: Effects) -> None:

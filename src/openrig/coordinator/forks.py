@@ -2,6 +2,7 @@
 
 from openrig.coordinator.cache import load_values
 from openrig.coordinator.intake import Submission
+from openrig.core.bands import priority_of
 from openrig.core.errors import RefusedError
 from openrig.core.flow import FlowSpec
 from openrig.core.machine import Reused
@@ -31,7 +32,15 @@ async def fork_of(source: RunState, flow: FlowSpec, step: str, key: str | None, 
     }
     run = source.run
     return Submission(
-        flow.name, source.values[RUN_INPUT], key, run.session, run.user, run.scheduled_at, reused
+        flow.name,
+        source.values[RUN_INPUT],
+        key,
+        run.session,
+        run.user,
+        run.scheduled_at,
+        reused,
+        priority_of(run.band),
+        run.budget,
     )
 
 

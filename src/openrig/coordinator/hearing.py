@@ -6,7 +6,7 @@ from typing import NamedTuple
 from openrig.bus.dispatch import Effects
 from openrig.coordinator.bench import Bench
 from openrig.coordinator.guard import guarded
-from openrig.core import attempts, children, memory, reports, tasks, waits
+from openrig.core import attempts, budgets, children, memory, reports, tasks, waits
 from openrig.core.errors import PermanentError, RefusedError
 from openrig.core.messages import (
     AnyReport,
@@ -23,6 +23,7 @@ from openrig.core.messages import (
     Lock,
     Put,
     Reply,
+    Reserve,
     Scan,
     Started,
     Succeeded,
@@ -72,7 +73,9 @@ class Hearing:
                 if isinstance(report, Consult):
                     self.consultations.append(heard)
                     continue
-                if not isinstance(report, _PLAIN):
+                if isinstance(report, Reserve):
+                    reply.error = _reserve(states, state, task, report)
+                elif not isinstance(report, _PLAIN):
                     await self._answer(state, task, report, reply)
             if reply.refused or isinstance(report, Ending):
                 self._effects.spent.append(report.token)
@@ -170,3 +173,13 @@ class Hearing:
             self._commit.tallies[ticket.partition, task.agent, "outputs_refused"] += 1
         elif not task and isinstance(report, Succeeded | Failed) and ticket.task in state.tasks:
             self._commit.tallies[ticket.partition, state.tasks[ticket.task].agent, "duplicates_dropped"] += 1
+
+
+def _reserve(states: Mapping[int, RunState], state: RunState, task: Task, call: Reserve) -> Failure | None:
+    if call.seq <= task.attempt.last_seq:
+        return None
+    budgets.pass_on_charges(states)
+    refusal = budgets.refusal((states[payer] for payer in state.run.payers), call)
+    if refusal is None and reports.is_new(state, task, call):
+        budgets.reserve(state, task, call.tokens, call.cost or 0)
+    return refusal

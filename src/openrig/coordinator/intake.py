@@ -11,8 +11,9 @@ import msgspec
 
 from openrig.coordinator.views import RunView
 from openrig.core import machine
+from openrig.core.bands import BANDS, Priority
 from openrig.core.errors import RefusedError
-from openrig.core.flow import FlowSpec
+from openrig.core.flow import Budget, FlowSpec
 from openrig.core.records import RUN_INPUT, Run
 from openrig.core.run_state import RunState
 from openrig.core.spelling import quoted
@@ -34,6 +35,10 @@ class Submission:
     scheduled_at: int | None = None
     # For a fork.
     reused: Mapping[str, machine.Reused] | None = None
+    priority: Priority = "normal"
+    budget: Budget | None = None
+    # The caller's `traceparent`.
+    trace: str | None = None
 
 
 @dataclass(slots=True)
@@ -98,6 +103,9 @@ class Intake:
                         session=submission.session,
                         user=submission.user,
                         scheduled_at=submission.scheduled_at,
+                        band=BANDS[submission.priority],
+                        budget=submission.budget,
+                        trace=submission.trace,
                     )
                     created.append(machine.accept(run, flow, submission.input, submission.reused))
                     request.outcome[place] = created[-1]

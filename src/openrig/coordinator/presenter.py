@@ -17,6 +17,7 @@ from openrig.coordinator.views import (
     TaskView,
     UsageView,
 )
+from openrig.core.bands import priority_of
 from openrig.core.children import OWN
 from openrig.core.durations import format_duration
 from openrig.core.records import RUN_INPUT, Attempt, Failure, Run, Task, task_id
@@ -40,6 +41,8 @@ class Presenter:
         self._clock = clock
         self._redis = redis
         self.served_agents: frozenset[str] = frozenset()
+        # By agent: what may hold its tasks back, in words.
+        self.restraints: dict[str, str] = {}
 
     def run(self, state: RunState) -> RunView:
         """The run's input and output must be loaded. A step's output that is not is left out."""
@@ -107,7 +110,7 @@ class Presenter:
         return f"{step} waits for run {called[0]}" if called else f"{step} waits for its callback"
 
     def _work_reason(self, state: RunState, task: Task, step: str) -> str:
-        attempt = task.attempt
+        attempt, restraint = task.attempt, self.restraints.get(task.agent, "")
         if task.remote and task.status is TaskStatus.PENDING:
             return f"{step} waits for a remote worker to claim it for agent {task.agent}"
         if self._redis.cause and not task.remote:
@@ -115,14 +118,14 @@ class Presenter:
         if task.status is TaskStatus.PENDING:
             if task.agent not in self.served_agents:
                 return f"no worker serves agent {task.agent}"
-            return f"{step} is queued for agent {task.agent}"
+            return f"{step} is queued for agent {task.agent}{restraint}"
         if called := [child.id for child in task.children.values() if not child.ended]:
             return f"{step} waits for run {called[0]}"
-        # One with notes may have waited for a child, which spends no timeout.
+        # Waiting for a child or a limit spends no timeout.
         is_late = self._clock.now() > (attempt.started_at or 0) + state.step_of(task).timeout_ms
-        if is_late and not task.has_notes:
+        if is_late and not task.has_notes and not restraint:
             return f"{step} has timed out, and worker {attempt.worker} is stopping it"
-        return f"{step} is running on worker {attempt.worker}"
+        return f"{step} is running on worker {attempt.worker}{restraint}"
 
     def _left(self, task: Task) -> str:
         return format_duration(max(1, round(((task.due_at or 0) - self._clock.now()) / 1000)) * 1000)
@@ -139,6 +142,7 @@ def _summary(run: Run, waiting_for: str | None) -> dict[str, Any]:
         "session": run.session,
         "user": run.user,
         "parent": run.parent.id if run.parent else None,
+        "priority": priority_of(run.band),
         "usage": UsageView(run.tokens, run.cost),
         "created_at": time_of(run.created_at),
         "finished_at": _time_if(run.finished_at),
@@ -174,6 +178,7 @@ def _attempt(attempt: Attempt) -> AttemptView:
         queued_at=time_of(attempt.queued_at),
         started_at=_time_if(attempt.started_at),
         finished_at=_time_if(attempt.finished_at),
+        limited_ms=attempt.limited_ms,
         error=_error(attempt.error),
         usage=UsageView(attempt.tokens, attempt.cost),
     )

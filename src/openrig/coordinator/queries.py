@@ -10,7 +10,16 @@ from openrig.coordinator.catalog import Catalog
 from openrig.coordinator.engine import Engine
 from openrig.coordinator.loader import Loader
 from openrig.coordinator.presenter import shown_values
-from openrig.coordinator.views import AgentView, FlowView, RunPage, RunView, TaskPage, WorkerView
+from openrig.coordinator.views import (
+    AgentView,
+    FlowView,
+    LogPage,
+    LogView,
+    RunPage,
+    RunView,
+    TaskPage,
+    WorkerView,
+)
 from openrig.coordinator.watchers import Watchers
 from openrig.core.errors import RefusedError
 from openrig.core.flow import AgentInfo
@@ -96,6 +105,27 @@ class Queries:
             if size > _PAGE_BYTES:
                 break
         return TaskPage(views, str(found[len(views) - 1][0].number) if len(found) > len(views) else None)
+
+    async def logs(self, run_id: str, task: str | None, limit: int, cursor: str | None) -> LogPage:
+        run = await self.record(run_id)
+        (after,) = (0,) if cursor is None else _numbers(cursor, r"(\d{1,9})")
+        named = re.fullmatch(rf"{run.id}\.(\d{{1,9}})", task or "", re.ASCII)
+        if task is not None and named is None:
+            raise RefusedError(f"{quoted(task)} is not the id of a task of run {run.id}.")
+        found = await self._store.history.logs(run.number, int(named[1]) if named else None, after, limit)
+        views = [
+            LogView(
+                seq=entry.number,
+                time=time_of(entry.time),
+                task=f"{run.id}.{entry.task}",
+                step=entry.step,
+                index=entry.index,
+                attempt=entry.attempt,
+                text=entry.text,
+            )
+            for entry in found
+        ]
+        return LogPage(views, str(found[-1].number) if found and found[-1].number < run.logs else None)
 
     async def events(
         self, run_id: str, after: int, limit: int, wait_s: float = 0

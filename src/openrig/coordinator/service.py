@@ -10,20 +10,27 @@ from openrig.bus.connection import Bus
 from openrig.coordinator.bench import Bench
 from openrig.coordinator.cache import RunCache
 from openrig.coordinator.catalog import Catalog
+from openrig.coordinator.cleanup import Cleanup
 from openrig.coordinator.engine import Engine
 from openrig.coordinator.forks import fork_of
 from openrig.coordinator.gateway import Gateway
 from openrig.coordinator.intake import Intake, Request, Submission
 from openrig.coordinator.loader import Loader
+from openrig.coordinator.node import Node
 from openrig.coordinator.orders import Orders
+from openrig.coordinator.overview import Overview
 from openrig.coordinator.queries import Queries
+from openrig.coordinator.recall import Recall
+from openrig.coordinator.schedules import Schedules
 from openrig.coordinator.sessions import SessionQueries
+from openrig.coordinator.telemetry import Telemetry
 from openrig.coordinator.views import RunView
 from openrig.coordinator.watchers import Watchers
 from openrig.core.errors import RefusedError, UnavailableError
 from openrig.core.flow import FlowSpec
 from openrig.core.messages import Ticket
 from openrig.core.orders import Cancel, Retry, Signal
+from openrig.core.policies import Policies
 from openrig.core.run_state import RunState
 from openrig.core.spelling import quoted
 from openrig.core.states import RUN_ENDINGS, RunStatus
@@ -36,7 +43,14 @@ _CANCEL_WAIT_S = 10.0
 
 class Coordinator:
     def __init__(
-        self, store: Store, bus: Bus, definition: RigDefinition, lease_ms: int, rng: Random, url: str = ""
+        self,
+        store: Store,
+        bus: Bus,
+        definition: RigDefinition,
+        lease_ms: int,
+        rng: Random,
+        url: str,
+        policies: Policies,
     ) -> None:
         self._store = store
         self._catalog = catalog = Catalog(definition, store.fleet)
@@ -44,10 +58,17 @@ class Coordinator:
         self._loader = Loader(store.viewed_runs)
         bench = Bench(store, catalog, Intake(store, rng), RunCache(store.runs), url)
         self._engine = Engine(bench, bus, lease_ms, rng, self._committed, self._consult)
+        self._engine.presenter.restraints = catalog.restraints()
         self._orders = Orders(store.queue, self._engine)
         self.queries = Queries(store, catalog, self._engine, self._watchers, self._loader)
         self.sessions = SessionQueries(store, self.queries)
         self.gateway = Gateway(store, catalog, self._orders, self._watchers, lease_ms)
+        node = Node(store, bus, catalog, self._engine, self.queries, policies, self.submit)
+        self.recall = Recall(node)
+        self.schedules = Schedules(node)
+        self.cleanup = Cleanup(node)
+        self.overview = Overview(node)
+        self.telemetry = Telemetry(node)
 
     async def submit(self, submissions: Sequence[Submission]) -> list[RunView]:
         """Returns once all are committed. If one is refused, none is."""
@@ -110,9 +131,10 @@ class Coordinator:
 
     def _committed(self, states: Collection[RunState]) -> None:
         self._watchers.committed(states, tell_others=self._engine.coordinators > 1)
+        self.telemetry.committed(states)
 
     async def _consult(self, ticket: Ticket, question: bytes) -> bytes:
-        raise RefusedError("This coordinator does not know the question. Upgrade it.")
+        return await self.recall.consult(ticket, question)
 
 
 def _check(submission: Submission, flow: FlowSpec, place: str) -> None:
@@ -127,12 +149,26 @@ def _check(submission: Submission, flow: FlowSpec, place: str) -> None:
     if problem := flow.input_problem(submission.input):
         message = f"{place}The input does not fit flow {quoted(flow.name)}: {problem}"
         raise RefusedError(message, code="invalid_input")
+    if problem := flow.budget_problem(submission.budget):
+        raise RefusedError(f"{place}In flow {quoted(flow.name)}, {problem}", code="unpriced_model")
 
 
 @asynccontextmanager
 async def open_coordinator(
-    store: Store, bus: Bus, definition: RigDefinition, lease_ms: int, url: str = ""
+    store: Store,
+    bus: Bus,
+    definition: RigDefinition,
+    lease_ms: int,
+    url: str = "",
+    policies: Policies | None = None,
 ) -> AsyncIterator[Coordinator]:
-    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom(), url)
-    async with coordinator.running():
+    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom(), url, policies or Policies())
+    async with (
+        coordinator.telemetry.running(),
+        coordinator.recall.running(),
+        coordinator.running(),
+        coordinator.schedules.running(),
+        coordinator.cleanup.running(),
+        coordinator.overview.running(),
+    ):
         yield coordinator

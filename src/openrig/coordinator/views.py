@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import UNSET, Raw, Struct, UnsetType
 
+from openrig.core.bands import Priority
 from openrig.core.states import RunStatus, TaskStatus
 
 
@@ -35,6 +36,7 @@ class RunSummary(Struct, kw_only=True):
     session: str | None
     user: str | None
     parent: str | None
+    priority: Priority
     usage: UsageView
     created_at: datetime
     finished_at: datetime | None
@@ -57,6 +59,8 @@ class AttemptView(Struct, kw_only=True):
     queued_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    # How much of the time from its start it waited for room in a limit.
+    limited_ms: int
     error: ErrorView | None
     usage: UsageView
 
@@ -90,6 +94,21 @@ class EventPage(Struct):
     """Each event has `seq`, `time` and `type`, and the fields of its type."""
 
     events: list[dict[str, Any]]
+    next_cursor: str | None
+
+
+class LogView(Struct, kw_only=True):
+    seq: int
+    time: datetime
+    task: str
+    step: str
+    index: int | None
+    attempt: int
+    text: str
+
+
+class LogPage(Struct):
+    logs: list[LogView]
     next_cursor: str | None
 
 

@@ -45,6 +45,9 @@ def assignment(state: RunState, task: Task) -> Assignment:
         session=state.run.session,
         origin=task.origin,
         plan=step.plan,
+        band=task.band,
+        budgeted=bool(state.run.payers),
+        trace=state.run.trace,
     )
 
 

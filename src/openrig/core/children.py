@@ -16,6 +16,7 @@ from openrig.core.scope import NULL, require
 from openrig.core.snapshot import iso_time
 from openrig.core.spelling import quoted
 from openrig.core.states import RunStatus, TaskStatus
+from openrig.core.tracing import traceparent_of_child
 from openrig.core.values import MAX_VALUE_BYTES, decode_value, safe_text
 
 MOST_DEPTH = 32
@@ -87,6 +88,9 @@ def create(state: RunState, spawn: Spawn, number: int, run_id: str) -> Run | Non
         user=run.user,
         parent=Parent(run.id, None if task is None else task.number, spawn.key),
         ancestors=(*run.ancestors, run.number),
+        band=task.band if task else run.band,
+        payers=run.payers,
+        trace=traceparent_of_child(run, task),
     )
 
 

@@ -48,10 +48,10 @@ def render_text(
 ) -> str:
     """As `render`, but always text. `escape` gets each value within longer text, and its variables."""
     parts = _parts(template)
-    if escape is None or len(parts) == 1:
-        return as_text(render(template, scope))
     token = budget.set([BUDGET])
     try:
+        if escape is None or len(parts) == 1:
+            return as_text(render(template, scope))
         return "".join(
             part if isinstance(part, str) else escape(part.evaluate(scope, to_text=True), part.names)
             for part in parts

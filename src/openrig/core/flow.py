@@ -12,6 +12,7 @@ import msgspec
 from msgspec import UNSET, Struct
 
 from openrig.core.schemas import Schema
+from openrig.core.spelling import quoted
 from openrig.core.values import decode_value
 
 SOLE_STEP = "main"
@@ -42,6 +43,11 @@ class Remote(Struct, frozen=True, dict=True):
         return _compiled(self.output_schema)
 
 
+class Budget(Struct, frozen=True):
+    tokens: int | None = None
+    cost: float | None = None
+
+
 class Repeat(Struct, frozen=True):
     until: Any
     max: int
@@ -58,6 +64,8 @@ class StepSpec(Struct, frozen=True, kw_only=True):
     # If set, `agent` is a planner, and may use these agents.
     plan: tuple[str, ...] | None = None
     remote: Remote | None = None
+    # Its agent calls a model that has no price.
+    unpriced: bool = False
     # As written: these alone decide the default input.
     needs: tuple[str, ...] = ()
     # All that must end first: `needs`, then the other steps that its expressions name.
@@ -87,6 +95,7 @@ class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
     output: Any = UNSET
     timeout_ms: int | None = None
     finally_: str | None = None
+    budget: Budget | None = None
     # Every flow that it can start, however indirectly, so that its child runs are pinned with it.
     # These have no library of their own.
     library: dict[str, "FlowSpec"] = {}
@@ -117,6 +126,18 @@ class FlowSpec(Struct, frozen=True, kw_only=True, dict=True):
     def agents(self) -> list[str]:
         flows = (self, *self.library.values())
         return sorted({step.agent for flow in flows for step in flow.steps.values() if step.agent})
+
+    def budget_problem(self, budget: Budget | None) -> str | None:
+        steps = (step for flow in (self, *self.library.values()) for step in flow.steps.values())
+        if (
+            budget
+            and budget.cost is not None
+            and (agent := next((s.agent for s in steps if s.unpriced), None))
+        ):
+            return (
+                f'a budget in money cannot cover agent {quoted(agent)}, whose model has no "price". Add one.'
+            )
+        return None
 
     def downstream(self, steps: Iterable[str]) -> set[str]:
         """The steps that wait for any of these, however indirectly."""

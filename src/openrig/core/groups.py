@@ -7,6 +7,7 @@ from msgspec import UNSET
 from msgspec.json import encode
 
 from openrig.core import revival, steps, tasks
+from openrig.core.bands import band_of_item
 from openrig.core.errors import ExpressionError, PermanentError
 from openrig.core.flow import Repeat
 from openrig.core.records import FIRST_ITEM, Failure, Group, Task
@@ -98,6 +99,7 @@ def _begin_item(state: RunState, head: Task, group: Group) -> None:
             previous = state.items[head.number][index - 1].output if index else head.input
             steps.begin(state, task, previous or NULL)
         else:
+            task.band = band_of_item(task.band, index)
             source: Source = _item(state, head, group)
             extras = {"item": decoded(state, source), "index": index}
             if step.input is not UNSET:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec import UNSET
 
-from openrig.core import children, groups, revival, steps, tasks
+from openrig.core import budgets, children, groups, revival, steps, tasks
 from openrig.core.errors import PermanentError
 from openrig.core.flow import FlowSpec
 from openrig.core.orders import Advance, Turn
@@ -33,6 +33,8 @@ class Reused(NamedTuple):
 
 
 def accept(run: Run, flow: FlowSpec, value: bytes, reused: Mapping[str, Reused] | None = None) -> RunState:
+    if budget := budgets.tighter(run.budget, flow.budget):
+        run.budget, run.payers = budget, (*run.payers, run.number)
     state = RunState(run, flow, now=run.created_at)
     state.changes.run = True
     state.record("run_accepted", flow=run.flow, flow_version=run.flow_version)

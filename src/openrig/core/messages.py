@@ -54,6 +54,11 @@ class Assignment(Struct, omit_defaults=True, kw_only=True, gc=False):
     origin: int = 1
     # It is a planner's, who may use these agents.
     plan: tuple[str, ...] | None = None
+    band: int = 0
+    # Its calls must reserve from a budget.
+    budgeted: bool = False
+    # The `traceparent` that its run was started under.
+    trace: str | None = None
 
 
 class Report(Struct, omit_defaults=True, kw_only=True, tag_field="is", tag=True, gc=False):
@@ -64,6 +69,8 @@ class Report(Struct, omit_defaults=True, kw_only=True, tag_field="is", tag=True,
     seq: int = 0
     # How long the attempt has run, on the worker's monotonic clock.
     elapsed_ms: int = 0
+    # How much of that it waited for room in a limit.
+    limited_ms: int = 0
 
     @property
     def size(self) -> int:
@@ -77,10 +84,11 @@ class Started(Report, kw_only=True):
 
 class Succeeded(Report, kw_only=True):
     output: bytes
+    rest: "Progress | None" = None
 
     @property
     def size(self) -> int:
-        return len(self.output)
+        return len(self.output) + (self.rest.size if self.rest else 0)
 
 
 class Failed(Report, kw_only=True):
@@ -89,6 +97,11 @@ class Failed(Report, kw_only=True):
     permanent: bool = False
     retry_after_ms: int | None = None
     feedback: str | None = None
+    rest: "Progress | None" = None
+
+    @property
+    def size(self) -> int:
+        return self.rest.size if self.rest else 0
 
 
 class Crashed(Report, kw_only=True):
@@ -119,6 +132,11 @@ class Suspended(Report, kw_only=True):
     names: list[str] = []
     # Its timeout goes on running.
     timed: bool = False
+    rest: "Progress | None" = None
+
+    @property
+    def size(self) -> int:
+        return self.rest.size if self.rest else 0
 
 
 class Save(Report, kw_only=True):
@@ -137,17 +155,29 @@ class Load(Report, kw_only=True):
 
 
 class Progress(Report, kw_only=True):
-    """More live text and usage."""
+    """More live text, log and usage. The last of it comes with the result, as its `rest`."""
 
     text: str = ""
     # The text replaces what the attempt has emitted so far.
     replaces: bool = False
+    log: str = ""
     tokens: int = 0
     cost: float = 0.0
+    # Reservations that are over.
+    released_tokens: int = 0
+    released_cost: float = 0.0
 
     @property
     def size(self) -> int:
-        return 4 * len(self.text)
+        return 4 * (len(self.text) + len(self.log))
+
+
+class Reserve(Report, kw_only=True):
+    """Set a call's estimate aside in the run's budgets. The reply has an error if it does not fit."""
+
+    tokens: int
+    # None for a model without a price.
+    cost: float | None
 
 
 class Call(Report, kw_only=True):
@@ -239,12 +269,18 @@ class Consult(Report, kw_only=True):
 
 Ending = Succeeded | Failed | Crashed | Lost | Returned | Missing | Suspended
 # What an attempt itself asks for.
-Request = Save | Load | Progress | Call | Await | Expect | Describe | Get | Scan | Put | Lock | Consult
+Request = (
+    Save | Load | Progress | Reserve | Call | Await | Expect | Describe | Get | Scan | Put | Lock | Consult
+)
 AnyReport = Started | Request | Ending
 
-# The sequence numbers of replies that answer no report: the coordinator has ended the attempt, and the note
-# that the value names has come.
-REVOKED, NEWS = -1, -2
+# The sequence numbers of replies that answer no report.
+# The coordinator has ended the attempt.
+REVOKED = -1
+# The note that the value names has come.
+NEWS = -2
+# The gate that the token names may have room.
+ROOM = -3
 
 
 class Entry(NamedTuple):

@@ -9,6 +9,7 @@ import hashlib
 
 from msgspec import Struct
 
+from openrig.core.flow import Budget
 from openrig.core.states import RunStatus, TaskStatus
 
 RUN_INPUT = 1
@@ -45,6 +46,11 @@ class Attempt(Struct, omit_defaults=True, gc=False):
     callback: str | None = None
     # The outputs of a remote worker that were refused.
     refusals: int = 0
+    # How much of its time it waited for room in a limit.
+    limited_ms: int = 0
+    # From budgets, for its calls that are not settled.
+    reserved_tokens: int = 0
+    reserved_cost: float = 0.0
 
 
 class Group(Struct, omit_defaults=True, gc=False):
@@ -103,6 +109,7 @@ class Task(Struct, omit_defaults=True, kw_only=True, gc=False):
     # The first attempt since the last failure that counted.
     origin: int = 1
     remote: bool = False
+    band: int = 0
     group: Group | None = None
     # For an item or iteration: the number of its step's task, and its place.
     head: int | None = None
@@ -161,6 +168,16 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     tokens: int = 0
     cost: float = 0.0
     items: int = 0
+    logs: int = 0
+    band: int = 0
+    budget: Budget | None = None
+    # Against its budget: what it and the runs below it have used or reserved.
+    charged_tokens: int = 0
+    charged_cost: float = 0.0
+    # The numbers of the runs whose budgets cover it. Its own may be one.
+    payers: tuple[int, ...] = ()
+    # The `traceparent` that it was started under.
+    trace: str | None = None
     # It waits for its turn in its session.
     held: bool = False
     # What is left to do, in case one command cannot do it all.
@@ -175,6 +192,16 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     @property
     def takes_turns(self) -> bool:
         return self.session is not None and self.parent is None
+
+
+class LogEntry(Struct, omit_defaults=True, kw_only=True, gc=False):
+    number: int
+    time: int
+    task: int
+    step: str
+    index: int | None = None
+    attempt: int
+    text: str
 
 
 def task_id(run: Run, task: Task) -> str:

@@ -1,6 +1,6 @@
 """What a report from a task's current attempt does to its run. Hearing one twice changes nothing."""
 
-from openrig.core import attempts, children, tasks, waits
+from openrig.core import attempts, budgets, children, tasks, waits
 from openrig.core.messages import (
     AnyReport,
     Crashed,
@@ -14,7 +14,7 @@ from openrig.core.messages import (
     Succeeded,
     Suspended,
 )
-from openrig.core.records import Failure, Task
+from openrig.core.records import Failure, LogEntry, Task
 from openrig.core.run_state import RunState
 from openrig.core.states import TaskStatus
 
@@ -32,9 +32,12 @@ def hear(state: RunState, task: Task, report: AnyReport, worker: str | None) -> 
             attempts.take_back(state, task)
             return
         attempts.start(state, task, worker, report.elapsed_ms)
+    task.attempt.limited_ms = max(task.attempt.limited_ms, report.limited_ms)
+    if isinstance(report, Succeeded | Failed | Suspended) and report.rest:
+        _progress(state, task, report.rest)
     match report:
         case Succeeded():
-            succeed(state, task, report.output, elapsed_ms=report.elapsed_ms)
+            succeed(state, task, report.output, elapsed_ms=max(0, report.elapsed_ms - report.limited_ms))
         case Failed():
             task.feedback = report.feedback
             error = Failure(report.code, report.message)
@@ -75,6 +78,7 @@ def save(state: RunState, task: Task, name: str, value: bytes) -> None:
 
 def suspend(state: RunState, task: Task, report: Suspended, has_news: bool) -> None:
     task.sent = False
+    budgets.release(state, task)
     if has_news or not report.names:
         tasks.queue(state, task)
         return
@@ -92,3 +96,22 @@ def _progress(state: RunState, task: Task, report: Progress) -> None:
         attempt.tokens += report.tokens
         attempt.cost += report.cost
         children.add_usage(state, report.tokens, report.cost)
+        budgets.charge(state, report.tokens, report.cost)
+    budgets.reserve(state, task, -report.released_tokens, -report.released_cost)
+    if report.log:
+        _log(state, task, report.log)
+
+
+def _log(state: RunState, task: Task, text: str) -> None:
+    state.run.logs += 1
+    state.changes.run = True
+    entry = LogEntry(
+        number=state.run.logs,
+        time=state.now,
+        task=task.number,
+        step=task.step,
+        index=task.index,
+        attempt=task.attempt.number,
+        text=text,
+    )
+    state.changes.logs.append(entry)

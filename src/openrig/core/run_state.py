@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from openrig.core.flow import FlowSpec, StepSpec
 from openrig.core.messages import Ticket
 from openrig.core.orders import AnyOrder
-from openrig.core.records import ALARM, Attempt, Run, Task
+from openrig.core.records import ALARM, Attempt, LogEntry, Run, Task
 from openrig.core.states import (
     RUN_ENDINGS,
     RUN_MOVES,
@@ -33,7 +33,17 @@ class Changes:
     """The rows to write, and what to do in Redis once they are committed."""
 
     __slots__ = (
-        *("attempts", "events", "news", "notes", "orders", "revoked"),
+        *(
+            "attempts",
+            "charged_cost",
+            "charged_tokens",
+            "events",
+            "logs",
+            "news",
+            "notes",
+            "orders",
+            "revoked",
+        ),
         *("run", "signals", "size", "spawns", "tasks", "values", "waits"),
     )
 
@@ -43,6 +53,10 @@ class Changes:
         self.events: list[dict[str, Any]] = []
         self.values: dict[int, bytes] = {}
         self.size = 0
+        self.logs: list[LogEntry] = []
+        # Yet to be passed on to the run's payers.
+        self.charged_tokens = 0
+        self.charged_cost = 0.0
         # Attempts that a newer one has replaced in their task, by task number.
         self.attempts: list[tuple[int, Attempt]] = []
         # By task number and name. None deletes one.

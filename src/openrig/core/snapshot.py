@@ -47,6 +47,7 @@ class Run(Struct, frozen=True, kw_only=True):
     session: str | None = None
     user: str | None = None
     parent: str | None = None
+    priority: str = "normal"
     usage: Usage = Usage()
     created_at: datetime
     finished_at: datetime | None = None

@@ -27,6 +27,7 @@ def new_task(state: RunState, name: str, number: int, **place: Any) -> Task:
         status=TaskStatus.PENDING,
         attempt=Attempt(1, state.now),
         remote=step.remote is not None,
+        band=state.run.band,
         **place,
     )
 

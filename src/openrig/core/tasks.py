@@ -1,5 +1,6 @@
 """What can happen to a task of any kind: it is queued, hears from outside, and ends."""
 
+from openrig.core import budgets
 from openrig.core.durations import format_duration
 from openrig.core.errors import OpenRigError
 from openrig.core.orders import Cancel
@@ -26,6 +27,7 @@ def queue(state: RunState, task: Task) -> None:
 
 def end_attempt(state: RunState, task: Task, error: Failure | None) -> None:
     task.sent = False
+    budgets.release(state, task)
     attempt = task.attempt
     if attempt.started_at is not None and attempt.finished_at is None:
         attempt.finished_at, attempt.error = state.now, error

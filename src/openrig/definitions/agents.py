@@ -36,6 +36,8 @@ class Agent(BaseModel):
     repairs: int = 2
     retry: RetryPolicy = RetryPolicy()
     timeout_ms: int = options.DEFAULT_TIMEOUT_MS
+    concurrency: int | None = None
+    limit: str | None = None
 
     @property
     def kind(self) -> str:
@@ -46,12 +48,12 @@ def read_agent(name: str, raw: Any, place: Place) -> Agent:
     """Reports its problems to the place. With any, the result only stands in while the check goes on."""
     place = place.about(f"agent {quoted(name)}")
     options.check_own_name(name, place)
-    found = read_keys(raw, place, KINDS | _OPTIONS, _UNSUPPORTED_OPTIONS)
+    found = read_keys(raw, place, KINDS | _OPTIONS)
     if isinstance(raw, dict):
         kinds = [key for key in raw if key in KINDS]
         if len(kinds) > 1:
             place[kinds[1]].refuse(f"it has both {quoted(kinds[0])} and {quoted(kinds[1])}. Keep one.")
-        elif not kinds and raw.keys() <= {*_OPTIONS, *_UNSUPPORTED_OPTIONS}:
+        elif not kinds and raw.keys() <= _OPTIONS.keys():
             place.refuse(f"it has no kind. Add one of {', '.join(map(quoted, KINDS))}.")
     if "timeout" in found:
         found["timeout_ms"] = found.pop("timeout")
@@ -59,6 +61,9 @@ def read_agent(name: str, raw: Any, place: Place) -> Agent:
         place["repairs"].refuse(
             'a callback takes one result for each attempt, so it has no "repairs". Use "retry" instead.'
         )
+    for key in ("concurrency", "limit"):
+        if key in found and found.get("remote"):
+            place[key].refuse(f"a remote agent cannot have {quoted(key)}: its workers set their own pace.")
     if inspect.isroutine(target := found.get("python")):
         found.setdefault("description", inspect.cleandoc(target.__doc__ or ""))
     return Agent(name=str(name), **found)
@@ -77,5 +82,6 @@ _OPTIONS: dict[str, Reader] = {
     "repairs": _repairs,
     "retry": options.read_retry,
     "timeout": options.read_timeout,
+    "concurrency": options.read_count,
+    "limit": options.read_text,
 }
-_UNSUPPORTED_OPTIONS = ("concurrency", "limit")

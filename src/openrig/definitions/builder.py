@@ -68,6 +68,10 @@ class RigBuilder:
             keys["steps"] = steps
         self._add(RigDraft.add_flow, name, keys, self._place(locations))
 
+    def limit(self, name: str, **keys: Any) -> None:
+        """Add a shared limit, with the keys that it has in a rig file."""
+        self._add(RigDraft.add_limit, name, keys, self._place())
+
     def _place(self, locations: Mapping[KeyPath, Location] | None = None) -> Place:
         return Place({(): _caller(), **(locations or {})}, self._draft.folder)
 

@@ -10,6 +10,7 @@ from openrig.core.flow import SOLE_STEP, FlowSpec
 from openrig.core.spelling import quoted, suggest
 from openrig.definitions import options
 from openrig.definitions.agents import Agent
+from openrig.definitions.limits import read_budget
 from openrig.definitions.places import Place, Reader, describe, read_keys
 from openrig.definitions.steps import (
     VARIABLES,
@@ -27,7 +28,7 @@ def read_flow(name: str, raw: Any, place: Place) -> Draft:
     place = place.about(f"flow {quoted(name)}")
     options.check_own_name(name, place)
     before = len(place.problems)
-    keys = read_keys(raw, place, _FLOW_KEYS, _UNSUPPORTED_FLOW_KEYS)
+    keys = read_keys(raw, place, _FLOW_KEYS)
     if "steps" not in keys:
         if len(place.problems) == before:
             place.refuse('it has no "steps".')
@@ -66,6 +67,7 @@ def compile_flow(name: str, flow: Draft, agents: Mapping[str, Agent], flows: Col
         input_schema=keys.get("input_schema"),
         output=keys["output"].value if "output" in keys else UNSET,
         timeout_ms=keys.get("timeout"),
+        budget=keys.get("budget"),
         finally_=flow_named(keys["finally"], flow.place["finally"], agents, flows)
         if "finally" in keys
         else None,
@@ -95,5 +97,5 @@ _FLOW_KEYS: dict[str, Reader] = {
     "output": lambda value, place: options.read_template(value, place, VARIABLES),
     "timeout": options.read_timeout,
     "finally": read_name,
+    "budget": read_budget,
 }
-_UNSUPPORTED_FLOW_KEYS = ("budget",)

@@ -15,8 +15,6 @@ from openrig.definitions.places import DefinitionError, KeyPath, Place, describe
 
 __all__ = ["DefinitionError", "RigDefinition", "check_files", "load", "read_rig"]
 
-_UNSUPPORTED_KEYS = ("limits", "schedules")
-
 
 def load(path: Path) -> RigDefinition:
     """Raises DefinitionError. A YAML or JSON file is only read: no agent's code is imported."""
@@ -51,12 +49,14 @@ def check_files(definition: RigDefinition) -> None:
 def _read_data(path: Path) -> RigDraft:
     data, place = read_document(path, _is_text)
     draft = RigDraft(path.absolute(), place.folder)
-    readers = {"agents": _by_name, "flows": _by_name}
-    sections = read_keys({} if data is None else data, place, readers, _UNSUPPORTED_KEYS)
+    readers = {"agents": _by_name, "flows": _by_name, "limits": _by_name}
+    sections = read_keys({} if data is None else data, place, readers)
     for name, raw in sections.get("agents", {}).items():
         draft.add_agent(name, raw, place["agents"][name])
     for name, raw in sections.get("flows", {}).items():
         draft.add_flow(name, raw, place["flows"][name])
+    for name, raw in sections.get("limits", {}).items():
+        draft.add_limit(name, raw, place["limits"][name])
     if not draft.places:
         place.raise_problems()
     return draft
@@ -75,7 +75,12 @@ def _is_text(path: KeyPath) -> bool:
     match path:
         case ("agents", _, "command", int()) | ("agents", _, "command", "argv" | "env", _):
             return True
-        case (_, _, "description") | ("flows", _, "steps", _, "agent") | ("flows", _, "steps", _, "needs", _):
+        case (
+            ("agents", _, "limit")
+            | (_, _, "description")
+            | ("flows", _, "steps", _, "agent")
+            | ("flows", _, "steps", _, "needs", _)
+        ):
             return True
     return False
 

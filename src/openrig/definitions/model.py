@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from openrig.core.flow import FlowSpec
+from openrig.core.limits import Limit, gate_of_agent, gate_of_limit
 from openrig.core.spelling import quoted
 from openrig.definitions.agents import Agent, read_agent
 from openrig.definitions.flows import compile_flow, flow_of_agent, read_flow
+from openrig.definitions.limits import check_limit_of, read_limit
 from openrig.definitions.places import Place
 from openrig.definitions.steps import Draft
 
@@ -24,6 +26,15 @@ class RigDefinition:
     declared_flows: list[str]
     # Where each agent and flow was written.
     places: dict[str, Place] = field(default_factory=dict, repr=False, compare=False)
+    limits: dict[str, Limit] = field(default_factory=dict)
+
+    @property
+    def gates(self) -> dict[str, Limit]:
+        """All that workers share: the limits, and each agent's own concurrency."""
+        own = {name: agent.concurrency for name, agent in self.agents.items() if agent.concurrency}
+        return {gate_of_limit(name): limit for name, limit in self.limits.items()} | {
+            gate_of_agent(name): Limit(concurrency=most) for name, most in own.items()
+        }
 
     @property
     def hosted_agents(self) -> list[str]:
@@ -38,9 +49,16 @@ class RigDraft:
     agents: dict[str, Agent] = field(default_factory=dict)
     flows: dict[str, Draft] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
+    limits: dict[str, Limit] = field(default_factory=dict)
 
     def copy(self) -> "RigDraft":
-        return replace(self, agents=dict(self.agents), flows=dict(self.flows), places=dict(self.places))
+        return replace(
+            self,
+            agents=dict(self.agents),
+            flows=dict(self.flows),
+            places=dict(self.places),
+            limits=dict(self.limits),
+        )
 
     def add_agent(self, name: str, raw: Any, place: Place) -> None:
         self._claim(str(name), place)
@@ -50,22 +68,42 @@ class RigDraft:
         self._claim(str(name), place)
         self.flows[str(name)] = read_flow(name, raw, place)
 
+    def add_limit(self, name: str, raw: Any, place: Place) -> None:
+        if str(name) in self.limits:
+            place.refuse(f"there is already a limit {quoted(name)}.")
+        self.limits[str(name)] = read_limit(str(name), raw, place)
+
     def compile(self) -> RigDefinition:
         """Raises DefinitionError with every problem that was reported, now or earlier."""
-        report = Place({(): (str(self.source), 1)}, self.folder)
         flows = {
             name: compile_flow(name, draft, self.agents, self.flows) for name, draft in self.flows.items()
         }
+        for name, agent in self.agents.items():
+            check_limit_of(agent, self.limits, self.places[name])
+        self._raise_problems()
+        flows |= {name: flow_of_agent(agent) for name, agent in self.agents.items()}
+        flows = {name: flow.with_library(flows) for name, flow in flows.items()}
+        for name, draft in self.flows.items():
+            if problem := flows[name].budget_problem(flows[name].budget):
+                draft.place["budget"].refuse(problem)
+        self._raise_problems()
+        return RigDefinition(
+            self.source,
+            self.folder,
+            dict(self.agents),
+            flows,
+            list(self.flows),
+            dict(self.places),
+            dict(self.limits),
+        )
+
+    def _raise_problems(self) -> None:
+        report = Place({(): (str(self.source), 1)}, self.folder)
         # The parts of one file share a list, and each Python call has its own.
         for problems in {id(place.problems): place.problems for place in self.places.values()}.values():
             report.problems.extend(problems)
             problems.clear()
         report.raise_problems()
-        flows |= {name: flow_of_agent(agent) for name, agent in self.agents.items()}
-        flows = {name: flow.with_library(flows) for name, flow in flows.items()}
-        return RigDefinition(
-            self.source, self.folder, dict(self.agents), flows, list(self.flows), dict(self.places)
-        )
 
     def _claim(self, name: str, place: Place) -> None:
         if name in self.places:

@@ -42,6 +42,12 @@ def one_of(*choices: str) -> Reader:
     return read
 
 
+def read_count(value: Any, place: Place) -> int:
+    if type(value) is not int or not 1 <= value <= 10**12:
+        raise ValueError(f"expected a whole number from 1 up, but found {describe(value)}")
+    return value
+
+
 def read_duration(value: Any, place: Place) -> int:
     return parse_duration_ms(value)
 

@@ -4,7 +4,7 @@ Files and Python give the same plain data to the same readers. A reader reports 
 so that a user sees every problem at once.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,6 @@ Location = tuple[str, int]
 # Returns the value in its checked form. Raises ValueError or an OpenRigError, or reports to the place.
 Reader = Callable[[Any, "Place"], Any]
 
-NOT_SUPPORTED = "is not supported by this version of OpenRig."
 _MOST_PROBLEMS = 100
 
 
@@ -74,9 +73,7 @@ class Place:
             raise DefinitionError(lines)
 
 
-def read_keys(
-    raw: Any, place: Place, readers: Mapping[str, Reader], unsupported: Collection[str] = ()
-) -> dict[str, Any]:
+def read_keys(raw: Any, place: Place, readers: Mapping[str, Reader]) -> dict[str, Any]:
     """The keys that their readers accepted."""
     found: dict[str, Any] = {}
     if not isinstance(raw, dict):
@@ -85,9 +82,7 @@ def read_keys(
         )
         return found
     for key, value in raw.items():
-        if key in unsupported:
-            place[key].refuse(f"{quoted(key)} {NOT_SUPPORTED}")
-        elif key not in readers:
+        if key not in readers:
             place[key].refuse(f"unknown key {quoted(key)}.{suggest(key, readers, 'The keys are')}")
         else:
             try:

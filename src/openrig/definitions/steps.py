@@ -93,7 +93,10 @@ def compile_step(step: Draft, agents: Mapping[str, Agent], flows: Collection[str
 
 def step_of_agent(agent: Agent) -> StepSpec:
     remote = Remote(agent.input_schema, agent.output_schema, agent.repairs) if agent.remote else None
-    return StepSpec(agent=agent.name, remote=remote, retry=agent.retry, timeout_ms=agent.timeout_ms)
+    unpriced = agent.llm is not None and agent.llm.price is None
+    return StepSpec(
+        agent=agent.name, remote=remote, unpriced=unpriced, retry=agent.retry, timeout_ms=agent.timeout_ms
+    )
 
 
 def agent_named(wanted: Any, place: Place, agents: Mapping[str, Agent]) -> Agent | None:

@@ -6,15 +6,18 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from cronsim import CronSim, CronSimError
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
 from openrig.core.durations import parse_duration_ms
 from openrig.core.errors import SetupError
+from openrig.core.policies import Embedding, Policies, Retention
 
 _T = TypeVar("_T")
 
@@ -30,8 +33,15 @@ _NAMES = (
     "read_token",
     "namespace",
     "lease",
+    "archive_after",
+    "keep_memory",
+    "keep_checkpoints",
+    "keep_runs",
+    "gc_cron",
+    "embedding_model",
+    "embedding_url",
+    "embedding_api_key",
 )
-_UNSUPPORTED = ("archive_after", "keep_memory", "keep_checkpoints", "keep_runs", "gc_cron")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +58,7 @@ class Settings:
     read_token: str | None = field(default=None, repr=False)
     namespace: str = "openrig"
     lease_ms: int = 10_000
+    policies: Policies = field(default_factory=Policies)
 
 
 @dataclass(frozen=True)
@@ -64,9 +75,6 @@ def load_settings(folder: Path, **flags: object) -> Settings:
     """
     folder = folder.absolute()
     given = _gather(folder, flags)
-    for name in _UNSUPPORTED:
-        if name in given:
-            raise SetupError(f"{given[name].place} is not supported by this version of OpenRig. Remove it.")
 
     def read(name: str, parse: Callable[[str], _T]) -> _T | None:
         if name not in given:
@@ -77,6 +85,17 @@ def load_settings(folder: Path, **flags: object) -> Settings:
             raise SetupError(f"{given[name].place} {error}") from None
 
     data_dir = read("data_dir", lambda text: given["data_dir"].relative_to / _path(text))
+    spans = {
+        f"{name}_ms": read(name, _duration_ms)
+        for name in ("archive_after", "keep_memory", "keep_checkpoints", "keep_runs")
+    }
+    retention = Retention(
+        cron=read("gc_cron", _cron) or Retention.cron,
+        **{key: ms for key, ms in spans.items() if ms is not None},
+    )
+    embedding = Embedding(
+        read("embedding_model", str), read("embedding_url", _api_url), read("embedding_api_key", _token)
+    )
     return Settings(
         data_dir=data_dir or folder / ".openrig",
         postgres_url=read("postgres_url", _postgres_url),
@@ -88,6 +107,7 @@ def load_settings(folder: Path, **flags: object) -> Settings:
         read_token=read("read_token", _token),
         namespace=read("namespace", _namespace) or Settings.namespace,
         lease_ms=read("lease", _lease_ms) or Settings.lease_ms,
+        policies=Policies(retention, embedding),
     )
 
 
@@ -102,7 +122,7 @@ def _gather(folder: Path, flags: dict[str, object]) -> dict[str, _Given]:
         raise TypeError(f"no such setting: {', '.join(sorted(unknown))}")
     dotenv = _read_dotenv(folder / ".env")
     given = {}
-    for name in _NAMES + _UNSUPPORTED:
+    for name in _NAMES:
         variable = _PREFIX + name.upper()
         saved = dotenv.get(variable, "")
         text = os.environ.get(variable, saved)
@@ -193,11 +213,22 @@ def _namespace(text: str) -> str:
     return text
 
 
-def _lease_ms(text: str) -> int:
+def _cron(text: str) -> str:
     try:
-        lease_ms = parse_duration_ms(text)
+        next(CronSim(text, datetime.now(UTC)))
+    except (CronSimError, StopIteration):
+        raise ValueError("is not a cron expression that ever fires. Write it like 0 2 * * *.") from None
+    return text
+
+
+def _duration_ms(text: str) -> int:
+    try:
+        return parse_duration_ms(text)
     except ValueError:
         raise ValueError("is not a duration. Write it like 10s or 2m, or as a number of seconds.") from None
-    if lease_ms < 1000:
+
+
+def _lease_ms(text: str) -> int:
+    if (lease_ms := _duration_ms(text)) < 1000:
         raise ValueError("is too short for a live worker to renew it in time. Use 1s or more.")
     return lease_ms

@@ -114,7 +114,7 @@ async def _start(
         assert servers.postgres_url is not None
         store = await enter(open_store(servers.postgres_url, settings.namespace))
         url = settings.url.rstrip("/") if settings.url_is_set else api.url
-        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms, url))
+        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms, url, settings.policies))
         await enter(serving(create_app(coordinator, token=api.token, read_token=api.read_token), api.sock))
 
     if host is None:

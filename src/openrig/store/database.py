@@ -4,12 +4,17 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass
 
+from openrig.store.archive import Archive
 from openrig.store.fleet import Fleet
+from openrig.store.gauges import Gauges
 from openrig.store.history import History
+from openrig.store.insight import Insight
 from openrig.store.memory import Memory
 from openrig.store.pool import Pool, translating_errors
 from openrig.store.queue import Queue
+from openrig.store.recall import Recollections
 from openrig.store.runs import Runs
+from openrig.store.schedules import Ticks
 from openrig.store.schema import migrate
 from openrig.store.sessions import Sessions
 from openrig.store.writer import Writer
@@ -27,6 +32,11 @@ class Store:
     viewed_runs: Runs
     viewed_memory: Memory
     history: History
+    insight: Insight
+    gauges: Gauges
+    ticks: Ticks
+    archive: Archive
+    recollections: Recollections
 
 
 @asynccontextmanager
@@ -35,6 +45,7 @@ async def open_store(url: str, namespace: str) -> AsyncIterator[Store]:
         closing(Pool(url, namespace, plans="force_generic_plan")) as engine,
         closing(Pool(url, namespace, plans="force_generic_plan")) as views,
         closing(Pool(url, namespace, plans="force_custom_plan")) as searches,
+        closing(Pool(url, namespace, plans="force_custom_plan")) as chores,
     ):
         with translating_errors():
             connection = await engine.connect()
@@ -52,4 +63,9 @@ async def open_store(url: str, namespace: str) -> AsyncIterator[Store]:
             viewed_runs=Runs(views, whole=False),
             viewed_memory=Memory(views),
             history=History(searches),
+            insight=Insight(searches),
+            gauges=Gauges(searches),
+            ticks=Ticks(views),
+            archive=Archive(chores),
+            recollections=Recollections(chores),
         )

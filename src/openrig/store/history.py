@@ -4,11 +4,14 @@ from typing import Any
 
 import msgspec
 
-from openrig.core.records import Attempt, Run, Task
+from openrig.core.records import Attempt, LogEntry, Run, Task
 from openrig.core.states import RunStatus
 from openrig.store.pool import Pool
 from openrig.store.runs import decode_run, decode_task
 
+_LOG_PAGE_BYTES = 2**20
+
+_decode_log = msgspec.json.Decoder(LogEntry).decode
 _decode_attempt = msgspec.json.Decoder(Attempt).decode
 
 
@@ -38,6 +41,11 @@ class History:
         """Each with the attempts before its latest."""
         rows = await self._pool.fetch("list_tasks", run, after, limit)
         return [(decode_task(task), [_decode_attempt(one) for one in earlier]) for task, earlier in rows]
+
+    async def logs(self, run: int, task: int | None, after: int, limit: int) -> list[LogEntry]:
+        """There may be more, even if these are fewer than `limit`."""
+        rows = await self._pool.fetch("list_logs", run, after, task, limit, _LOG_PAGE_BYTES)
+        return [_decode_log(record) for (record,) in rows]
 
     async def events(
         self, run_id: str, after: int, limit: int

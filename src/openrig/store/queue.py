@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from openrig.core.bands import RANK_SPAN, Lane
 from openrig.core.messages import Ticket
 from openrig.core.orders import Answer, AnyOrder
 from openrig.core.records import Run, Task
@@ -33,14 +34,14 @@ class Queue:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
 
-    async def backlog(self, agent: str, partitions: Collection[int], limit: int) -> list[tuple[int, int]]:
+    async def backlog(self, lane: Lane, partitions: Collection[int], limit: int) -> list[tuple[int, int]]:
         """Run and task numbers, in the order to send them."""
-        return [
-            (run, task) for run, task in await self._pool.fetch("backlog", agent, list(partitions), limit)
-        ]
+        ranks = lane.band * RANK_SPAN, (lane.band + 1) * RANK_SPAN
+        rows = await self._pool.fetch("backlog", lane.agent, list(partitions), limit, *ranks)
+        return [(run, task) for run, task in rows]
 
-    async def agents_with_backlog(self, partitions: Collection[int]) -> list[str]:
-        return [agent for (agent,) in await self._pool.fetch("agents_with_backlog", list(partitions))]
+    async def lanes_with_backlog(self, partitions: Collection[int]) -> list[Lane]:
+        return [Lane(*row) for row in await self._pool.fetch("lanes_with_backlog", list(partitions))]
 
     async def sent(self, partitions: Collection[int]) -> dict[Ticket, Task]:
         """The tasks that Redis or a worker should have."""

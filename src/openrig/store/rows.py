@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.json import encode
 from msgspec.structs import replace
 
+from openrig.core.bands import RANK_SPAN
 from openrig.core.flow import FlowSpec
 from openrig.core.messages import Entry
 from openrig.core.orders import Answer, AnyOrder
@@ -93,7 +94,7 @@ def _add_task(rows: Rows, run: Run, task: Task) -> None:
     if task.status is TaskStatus.PENDING and not task.sent:
         # Older runs go first, so that under a backlog runs finish instead of all creeping along.
         # Items queue as they come, or one large `each` would keep every later run waiting.
-        rank = run.created_at if task.head is None else task.attempt.queued_at
+        rank = task.band * RANK_SPAN + (run.created_at if task.head is None else task.attempt.queued_at)
     if task.remote:
         if rank is None:
             rows["drop_offers"].append((run.number, task.number))
@@ -115,6 +116,8 @@ def _add_history(rows: Rows, state: RunState) -> None:
         rows["put_events"].append((number, state.seq, state.now, encode(changes.events)))
     for key, value in changes.values.items():
         rows["put_payloads"].append((number, key, value))
+    for entry in changes.logs:
+        rows["put_logs"].append((number, entry.number, entry.task, encode(entry)))
     for task, attempt in changes.attempts:
         rows["put_attempts"].append((number, task, attempt.number, encode(attempt)))
     for (task, name), note in changes.notes.items():

@@ -9,7 +9,7 @@ from openrig.store.rows import Commit, rows_of
 _SLOWEST_BYTES_PER_S = 2**20
 _PARAMETER = re.compile(r"\$(\d+)")
 # Clauses whose last column is a user's value.
-_BULKY = ("put_payloads", "put_notes", "put_orders", "put_signals", "put_memory")
+_BULKY = ("put_payloads", "put_notes", "put_orders", "put_signals", "put_memory", "put_logs")
 
 
 class FencedError(Exception):

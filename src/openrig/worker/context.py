@@ -8,7 +8,7 @@ import hashlib
 import inspect
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from openrig.core.snapshot import ChildFailed, Run
 from openrig.core.values import check_name, decode_value, encode_value
 from openrig.worker.link import Link
 from openrig.worker.memory import BlockingMemory, Memory, backoff
+from openrig.worker.spending import Usage, spend
 
 T = TypeVar("T")
 
@@ -42,6 +43,9 @@ class Attempt:
     last_checkpoint: Any = None
     # For a planner: the agents that it may use.
     plan: tuple[str, ...] | None = None
+    budgeted: bool = False
+    # The `traceparent` that the run was started under.
+    trace: str | None = None
     # Keep the attempt's own tasks and threads apart.
     locks: dict[str, asyncio.Lock] = field(default_factory=dict)
     # How often each call has been made, by the digest of its name and input.
@@ -157,6 +161,12 @@ class Context(_Facts):
         finally:
             await self._free(name)
 
+    def spend(
+        self, limit: str | None = None, tokens: int = 0, cost: float = 0.0
+    ) -> AbstractAsyncContextManager[Usage]:
+        """Around one call: wait for room in a limit, and reserve the estimate from the run's budget."""
+        return spend(self._attempt.link, limit, tokens, cost, budgeted=self._attempt.budgeted)
+
     def emit(self, text: str) -> None:
         """Add to the step's live output."""
         self._attempt.link.emit(_text(text))
@@ -233,6 +243,18 @@ class BlockingContext(_Facts):
             yield
         finally:
             self._wait(self._context._free(name))
+
+    @contextmanager
+    def spend(self, limit: str | None = None, tokens: int = 0, cost: float = 0.0) -> Iterator[Usage]:
+        """Around one call: wait for room in a limit, and reserve the estimate from the run's budget."""
+        call = self._context.spend(limit, tokens, cost)
+        usage = self._wait(call.__aenter__())
+        try:
+            yield usage
+        except BaseException as error:
+            self._wait(call.__aexit__(type(error), error, error.__traceback__))
+            raise
+        self._wait(call.__aexit__(None, None, None))
 
     def emit(self, text: str) -> None:
         """Add to the step's live output."""

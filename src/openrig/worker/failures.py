@@ -26,6 +26,8 @@ class Failed:
     retry_after_ms: int | None = None
     # For the next attempt's `ctx.feedback`.
     feedback: str | None = None
+    # The provider said that a rate limit is reached, so the agent's limit is paused.
+    throttled: bool = False
 
 
 class AttemptError(Exception):

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from openrig.core.flow import AgentInfo
-from openrig.core.messages import Assignment, Failed, Reply, Request, Succeeded
+from openrig.core.messages import Assignment, Failed, Progress, Reply, Request, Succeeded
 
 T = TypeVar("T")
 
@@ -51,6 +51,37 @@ class Resuming(Frame):
     token: str
 
 
+class Enter(Frame):
+    """The attempt wants room in a limit for one call."""
+
+    token: str
+    number: int
+    limit: str
+    tokens: int
+
+
+class Entered(Frame):
+    token: str
+    number: int
+    # False if there is no such limit.
+    known: bool = True
+
+
+class Leave(Frame):
+    token: str
+    number: int
+    # What the call has used, if that is known.
+    tokens: int | None
+
+
+class Pause(Frame):
+    """The provider has asked for a pause: of this limit, or else of the agent's."""
+
+    token: str
+    limit: str | None
+    ms: int
+
+
 class Ready(Frame):
     agents: list[AgentInfo]
 
@@ -67,10 +98,12 @@ class Stopped(Frame):
     token: str
     # The notes that it was waiting for.
     awaited: list[str] = []
+    rest: Progress | None = None
 
 
-ToChild = Execute | Stop | Answer | Proceed
-FromChild = Ready | Unfit | Waiting | Resuming | Stopped | Succeeded | Failed | Request
+ToChild = Execute | Stop | Answer | Proceed | Entered
+Spending = Enter | Leave | Pause
+FromChild = Ready | Unfit | Waiting | Resuming | Spending | Stopped | Succeeded | Failed | Request
 
 _encode = msgspec.msgpack.Encoder().encode
 

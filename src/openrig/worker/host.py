@@ -9,7 +9,7 @@ from openrig.core.records import CHECKPOINT
 from openrig.core.values import decode_value
 from openrig.worker.context import Attempt
 from openrig.worker.execution import Done, Executor
-from openrig.worker.frames import Answer, Execute, FromChild, Proceed, Stop, Stopped, ToChild
+from openrig.worker.frames import Answer, Entered, Execute, FromChild, Proceed, Stop, Stopped, ToChild
 from openrig.worker.line import Line
 from openrig.worker.stops import ABANDONED
 
@@ -35,6 +35,8 @@ class Host:
                 self._running[reply.token][1].answer(reply)
             case Proceed(token) if token in self._running:
                 self._running[token][1].proceed()
+            case Entered(token, number, known) if token in self._running:
+                self._running[token][1].entered(number, known)
 
     async def _execute(self, assignment: Assignment, line: Line) -> Succeeded | Failed:
         checkpoint = await line.load(CHECKPOINT)
@@ -50,14 +52,17 @@ class Host:
             feedback=assignment.feedback,
             last_checkpoint=None if checkpoint is None else decode_value(checkpoint),
             plan=assignment.plan,
+            budgeted=assignment.budgeted,
+            trace=assignment.trace,
         )
         value = assignment.input
         if assignment.plan is not None:
             value = b'{"goal":%b,"agents":%b}' % (value, await line.describe_agents())
         outcome = await self._executors[assignment.agent].execute(value, attempt)
-        await line.flush()
         if isinstance(outcome, Done):
-            return Succeeded(token=assignment.token, output=outcome.output)
+            return Succeeded(token=assignment.token, output=outcome.output, rest=await line.rest())
+        if outcome.throttled:
+            line.pause(None, outcome.retry_after_ms)
         return Failed(
             token=assignment.token,
             code=outcome.code,
@@ -65,13 +70,14 @@ class Host:
             permanent=outcome.permanent,
             retry_after_ms=outcome.retry_after_ms,
             feedback=outcome.feedback,
+            rest=await line.rest(),
         )
 
     def _finish(self, token: str, task: "asyncio.Task[Succeeded | Failed]") -> None:
         line = self._running.pop(token)[1]
         line.close()
         if task.cancelled():
-            self._send(Stopped(token, line.awaited))
+            self._send(Stopped(token, line.awaited, line.gathered.take()))
         elif error := task.exception():
             self._send(Failed(token=token, code="internal_error", message=repr(error)))
         else:

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from collections import deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from openrig.background import RETRY_S
@@ -11,10 +13,12 @@ from openrig.bus.work import Claim, Work
 from openrig.core.durations import format_duration
 from openrig.core.errors import SetupError, UnavailableError
 from openrig.core.messages import (
+    AnyReport,
     Assignment,
     Crashed,
     Ending,
     Failed,
+    Progress,
     Reply,
     Request,
     Returned,
@@ -22,7 +26,21 @@ from openrig.core.messages import (
     Succeeded,
     Suspended,
 )
-from openrig.worker.frames import Answer, Execute, FromChild, Proceed, Resuming, Stop, Stopped, Waiting
+from openrig.worker.admission import Admission
+from openrig.worker.frames import (
+    Answer,
+    Enter,
+    Entered,
+    Execute,
+    FromChild,
+    Leave,
+    Proceed,
+    Resuming,
+    Spending,
+    Stop,
+    Stopped,
+    Waiting,
+)
 from openrig.worker.outbox import Outbox
 from openrig.worker.pool import Member, Pool
 
@@ -44,7 +62,11 @@ class _Job:
     assignment: Assignment | None = None
     # Set for as long as the attempt may be running.
     member: Member | None = None
+    # On the loop's clock, less its wait at the gates before it began.
     began: float | None = None
+    limited_ms: int = 0
+    # It is yet to pass its gates.
+    is_gated: bool = False
     timer: asyncio.TimerHandle | None = None
     # On the loop's clock. While the attempt waits, it is since when, and the deadline moves with it.
     deadline: float = 0.0
@@ -61,10 +83,13 @@ class _Job:
 
 
 class Jobs:
-    def __init__(self, work: Work, pool: Pool, outbox: Outbox, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, work: Work, pool: Pool, outbox: Outbox, admission: Admission, on_change: Callable[[], None]
+    ) -> None:
         self._work = work
         self._pool = pool
         self._outbox = outbox
+        self._admission = admission
         self._on_change = on_change
         self._loop = asyncio.get_running_loop()
         self._errands: set[asyncio.Task[None]] = set()
@@ -72,6 +97,8 @@ class Jobs:
         self.held: dict[str, _Job] = {}
         # Jobs that need a slot, or have a process of their own, and so are not counted by the pool.
         self.unplaced: set[str] = set()
+        # Jobs that have passed their gates, and get the next free slots.
+        self.ready: deque[_Job] = deque()
 
     @property
     def running(self) -> int:
@@ -94,9 +121,21 @@ class Jobs:
     def suspend_waiting(self) -> None:
         """From now on, an attempt that waits is left to another worker."""
         self._keeps_waiting = False
-        for job in self.held.values():
-            if job.member and job.token in job.member.waiting:
+        for job in list(self.held.values()):
+            if job.is_gated:
+                self._ended(job, Returned(token=job.token))
+            elif (
+                job.member and job.token in job.member.waiting and not self._admission.is_spending(job.token)
+            ):
                 self._suspend(job, timed=False)
+
+    def place_ready(self) -> bool:
+        """Returns whether the last of them was just placed."""
+        had_some = bool(self.ready)
+        while self.ready and (self.ready[0].settled or self._pool.room):
+            if not (job := self.ready.popleft()).settled:
+                self._place(job)
+        return had_some and not self.ready
 
     def on_reply(self, reply: Reply) -> None:
         job = self.held.get(reply.token)
@@ -116,26 +155,28 @@ class Jobs:
             job.member.runner.send(Answer(reply))
 
     def on_frame(self, frame: FromChild) -> None:
-        assert isinstance(frame, Stopped | Succeeded | Failed | Request | Waiting | Resuming)
+        assert isinstance(frame, Stopped | Succeeded | Failed | Request | Waiting | Resuming | Spending)
         job = self.held.get(frame.token)
         if job is None:
             return
         if isinstance(frame, Succeeded | Failed):
-            self._ended(job, frame)
+            self._ended(job, frame, frame.rest)
         elif isinstance(frame, Stopped):
             if job.suspension:
                 job.suspension.names = frame.awaited
-            self._ended(job, None)
+            self._ended(job, None, frame.rest)
         elif job.fenced or job.member is None:
             return
+        elif isinstance(frame, Spending):
+            self._spend(job, job.member, frame)
         elif isinstance(frame, Waiting):
             self._rest(job, job.member, frame)
         elif isinstance(frame, Resuming):
             self._cancel_timer(job)
-            self._pool.resume(job.member, job.token, lambda: self._proceed(job))
+            resume = partial(self._pool.resume, job.member, job.token, lambda: self._proceed(job))
+            self._admission.resume(job.token, resume)
         else:
-            frame.elapsed_ms = self._elapsed_ms(job)
-            self._outbox.put(frame)
+            self._post(job, frame)
 
     def on_death(self, tokens: list[str], cause: str) -> None:
         for token in tokens:
@@ -169,7 +210,20 @@ class Jobs:
 
     def _prepare(self, job: _Job, assignment: Assignment) -> None:
         job.assignment = assignment
-        if assignment.at_most_once:
+        if not self._admission.is_gated(assignment.agent):
+            self._admit(job)
+        elif self._keeps_waiting:
+            job.is_gated = True
+            self.unplaced.discard(job.token)
+            self._admission.enter(job.token, assignment.agent, lambda: self._admit(job))
+        else:
+            self._ended(job, Returned(token=job.token))
+
+    def _admit(self, job: _Job) -> None:
+        assert job.assignment
+        job.is_gated = False
+        self.unplaced.add(job.token)
+        if job.assignment.at_most_once:
             job.awaits_start = True
             self._announce(job)
         else:
@@ -182,6 +236,8 @@ class Jobs:
         elif member := self._pool.place(job.token):
             self.unplaced.discard(job.token)
             self._begin(job, member)
+        elif self._admission.is_gated(job.assignment.agent):
+            self.ready.append(job)
         else:
             self._ended(job, Returned(token=job.token))
 
@@ -200,11 +256,12 @@ class Jobs:
 
     def _begin(self, job: _Job, member: Member) -> None:
         assert job.assignment
-        job.member, job.began = member, self._loop.time()
+        now = self._loop.time()
+        job.member, job.began = member, now - self._admission.limited_ms(job.token) / 1000
         member.runner.send(Execute(job.assignment))
         job.assignment.input = b""
         timeout_s = job.assignment.timeout_ms / 1000
-        job.deadline = job.began + timeout_s
+        job.deadline = now + timeout_s
         job.timer = self._loop.call_later(min(_ANNOUNCE_S, timeout_s), self._lasts, job)
 
     def _lasts(self, job: _Job) -> None:
@@ -215,11 +272,27 @@ class Jobs:
         self._cancel_timer(job)
         if job.waits_since is None:
             job.waits_since = self._loop.time()
-        if frame.suspend or not self._keeps_waiting or len(member.waiting) >= _MOST_WAITING:
+        if not frame.suspend and self._admission.is_spending(job.token):
+            # It is in the middle of its work, so it keeps its permits and stays in memory.
+            self._announce(job)
+            self._pool.rest(member, job.token)
+        elif frame.suspend or not self._keeps_waiting or len(member.waiting) >= _MOST_WAITING:
             self._suspend(job, frame.timed)
         else:
             job.timer = self._loop.call_later(_KEEP_WAITING_S, self._suspend, job, False)
+            self._admission.rest(job.token)
             self._pool.rest(member, job.token)
+
+    def _spend(self, job: _Job, member: Member, frame: Spending) -> None:
+        assert job.assignment
+        agent, send = job.assignment.agent, member.runner.send
+        if isinstance(frame, Enter):
+            if not self._admission.spend(frame, agent, partial(send, Entered(job.token, frame.number))):
+                send(Entered(job.token, frame.number, known=False))
+        elif isinstance(frame, Leave):
+            self._admission.settle(frame)
+        else:
+            self._admission.pause(frame, agent)
 
     def _proceed(self, job: _Job) -> None:
         if job.member and not job.fenced and job.waits_since is not None:
@@ -238,7 +311,7 @@ class Jobs:
             job.timer.cancel()
 
     def _announce(self, job: _Job) -> None:
-        self._outbox.put(Started(token=job.token, seq=_START, elapsed_ms=self._elapsed_ms(job)))
+        self._post(job, Started(token=job.token, seq=_START))
 
     def _stop(self, job: _Job, abandoned: bool) -> None:
         if job.member and not job.fenced:
@@ -256,14 +329,16 @@ class Jobs:
             self._report(job, _timed_out(job.assignment))
         self._pool.retire(job.member, job.token)
 
-    def _ended(self, job: _Job, ending: Ending | None) -> None:
+    def _ended(self, job: _Job, ending: Ending | None, rest: Progress | None = None) -> None:
         self._cancel_timer(job)
+        self._leave_gates(job)
         if job.member:
             self._pool.release(job.member, job.token)
             job.member = None
         self.unplaced.discard(job.token)
         if job.assignment and (job.fenced or ending is None):
             ending = job.suspension or _timed_out(job.assignment)
+            ending.rest = rest
         if ending:
             self._report(job, ending)
         self._drop_if_over(job)
@@ -271,18 +346,26 @@ class Jobs:
     def _report(self, job: _Job, ending: Ending) -> None:
         if not job.reported and not job.settled:
             job.reported = True
-            ending.seq, ending.elapsed_ms = _END, self._elapsed_ms(job)
+            ending.seq = _END
             self._outbox.forget(job.token)
-            self._outbox.put(ending)
+            self._post(job, ending)
 
     def _drop_if_over(self, job: _Job) -> None:
         if job.settled and job.member is None:
+            self._leave_gates(job)
             self.held.pop(job.token, None)
             self.unplaced.discard(job.token)
         self._on_change()
 
-    def _elapsed_ms(self, job: _Job) -> int:
-        return 0 if job.began is None else round((self._loop.time() - job.began) * 1000)
+    def _leave_gates(self, job: _Job) -> None:
+        job.is_gated, job.limited_ms = False, job.limited_ms or self._admission.limited_ms(job.token)
+        self._admission.leave(job.token)
+
+    def _post(self, job: _Job, report: AnyReport) -> None:
+        if job.began is not None:
+            report.elapsed_ms = round((self._loop.time() - job.began) * 1000)
+            report.limited_ms = job.limited_ms or self._admission.limited_ms(job.token)
+        self._outbox.put(report)
 
 
 def _timed_out(assignment: Assignment) -> Failed:

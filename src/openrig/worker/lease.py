@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 
 from openrig.background import Outage, Signal
@@ -23,12 +23,14 @@ class Lease:
         info: WorkerInfo,
         new_name: Callable[[], str],
         held: Callable[[], Collection[str]],
+        permits: Callable[[], Mapping[str, int]],
         on_join: Callable[[], None],
     ) -> None:
         self._roster = roster
         self._info = info
         self._new_name = new_name
         self._held = held
+        self._permits = permits
         self._on_join = on_join
         self._name = ""
         self._spare_name = new_name()
@@ -72,7 +74,9 @@ class Lease:
 
     async def _join(self) -> None:
         async with self.claiming:
-            seat = await self._roster.join(self._name, self._spare_name, self._info, self._held())
+            seat = await self._roster.join(
+                self._name, self._spare_name, self._info, self._held(), self._permits()
+            )
             if seat is None:
                 return
             if seat.worker != self._name:

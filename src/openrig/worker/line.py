@@ -2,8 +2,8 @@
 
 import asyncio
 import secrets
-from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
 from itertools import count
 
 from openrig.background import Signal
@@ -26,19 +26,22 @@ from openrig.core.messages import (
     Put,
     Reply,
     Request,
+    Reserve,
     Save,
     Scan,
 )
 from openrig.core.records import digest_of
+from openrig.core.spelling import quoted
 from openrig.core.values import decode_value
-from openrig.worker.frames import FromChild, Resuming, Waiting
+from openrig.worker.frames import Enter, FromChild, Leave, Pause, Resuming, Waiting
+from openrig.worker.gathering import Gatherer
 
-MOST_TEXT = 1_000_000
-# Text is gathered for so long, so that a stream of tokens costs ten commands a second.
-_GATHER_S = 0.1
+# A call that gets room within this time keeps its slot.
+_PROMPT_S = 0.02
 # Word of a note may be lost with Redis.
 _LOOK_AGAIN_S = 5.0
 _PAGE = 1000
+_DEFAULT_PAUSE_MS = 1000
 
 
 class Line:
@@ -54,9 +57,11 @@ class Line:
         self._saved: set[str] = set()
         self._open = True
         self._delegations = count()
-        self._progress: Progress | None = None
-        self._reporter: asyncio.Task[None] | None = None
-        self._text_room = MOST_TEXT
+        self.gathered = Gatherer(self._token, self.flush)
+        self.emit, self.retract, self.log = self.gathered.emit, self.gathered.retract, self.gathered.log
+        self.record_usage, self.release = self.gathered.record_usage, self.gathered.release
+        self._entries: dict[int, asyncio.Future[bool]] = {}
+        self._entry_numbers = count()
         # Each with the note that it listens for. Those that found none are waiting.
         self._listeners: dict[Signal, str] = {}
         self._waits = 0
@@ -73,20 +78,38 @@ class Line:
             return None
         return (await self._ask(Load(token=self._token, name=name))).value
 
-    def emit(self, text: str) -> None:
-        if text := text[: self._text_room]:
-            self._text_room -= len(text)
-            self._unreported().text += text.encode(errors="replace").decode()
+    async def enter(self, limit: str, tokens: int) -> int:
+        number = next(self._entry_numbers)
+        entry = self._entries[number] = asyncio.get_running_loop().create_future()
+        try:
+            if self._open:
+                self._send(Enter(self._token, number, limit, tokens))
+                await asyncio.wait([entry], timeout=_PROMPT_S)
+            if self._open and not entry.done():
+                async with self._resting(Waiting(self._token, False, False)):
+                    await entry
+            if not self._open:
+                raise _over()
+            if not entry.result():
+                message = f'there is no limit {quoted(limit)}. Add it under "limits" in the rig.'
+                raise PermanentError(message, code="unknown_limit")
+        except BaseException:
+            self.leave(number, 0)
+            raise
+        finally:
+            del self._entries[number]
+        return number
 
-    def retract(self) -> None:
-        if self._text_room < MOST_TEXT:
-            progress = self._unreported()
-            progress.text, progress.replaces, self._text_room = "", True, MOST_TEXT
+    def leave(self, entry: int, tokens: int | None) -> None:
+        self._send(Leave(self._token, entry, tokens))
 
-    def record_usage(self, tokens: int, cost: float) -> None:
-        progress = self._unreported()
-        progress.tokens += tokens
-        progress.cost += cost
+    def pause(self, limit: str | None, ms: int | None) -> None:
+        self._send(Pause(self._token, limit, _DEFAULT_PAUSE_MS if ms is None else ms))
+
+    async def reserve(self, tokens: int, cost: float | None) -> None:
+        # Its earlier calls must be settled first.
+        await self.flush()
+        await self._ask(Reserve(token=self._token, tokens=tokens, cost=cost))
 
     async def delegate(self, send: Callable[[str], Awaitable[ResultMessage | None]]) -> ResultMessage:
         # A result that has come counts also if the attempt that asked for it was lost.
@@ -153,11 +176,21 @@ class Line:
 
     async def flush(self) -> None:
         """Return once all text and usage so far are committed."""
-        if self._progress or self._reporter:
+        if self.gathered:
             async with self._turn:
-                progress, self._progress = self._progress, None
-                if progress:
+                if progress := self.gathered.take():
                     await self._exchange(progress)
+
+    async def rest(self) -> Progress | None:
+        """What has yet to be reported, once all that was reported is committed."""
+        if not self.gathered:
+            return None
+        async with self._turn:
+            return self.gathered.take()
+
+    def entered(self, number: int, known: bool) -> None:
+        if number in self._entries and not self._entries[number].done():
+            self._entries[number].set_result(known)
 
     def answer(self, reply: Reply) -> None:
         if reply.seq == NEWS:
@@ -181,8 +214,9 @@ class Line:
         self.proceed()
         for listener in self._listeners:
             listener.give()
-        if self._reporter:
-            self._reporter.cancel()
+        for number in self._entries:
+            self.entered(number, True)
+        self.gathered.close()
 
     async def _ask(self, request: Request) -> Reply:
         async with self._turn:
@@ -198,7 +232,7 @@ class Line:
                 raise PermanentError(reply.error.message, code=reply.error.code)
             if not reply.refused:
                 return reply
-        raise OpenRigError("This attempt is over, and can no longer write to OpenRig.", code="superseded")
+        raise _over()
 
     async def _wait(
         self, request: Load | Await | Call, *, suspend: bool = False, timed: bool = False
@@ -210,18 +244,23 @@ class Line:
             if (value := (await self._ask(request)).value) is not None:
                 return value
             await self.flush()
-            self._count_wait(1, Waiting(self._token, suspend, timed))
-            try:
+            async with self._resting(Waiting(self._token, suspend, timed)):
                 while value is None:
                     await listener.wait(_LOOK_AGAIN_S * (1 + self._waits // 100))
                     value = (await self._ask(Load(token=self._token, name=request.name))).value
-            finally:
-                self._count_wait(-1, Waiting(self._token, False, False))
-            if self._slot and self._open:
-                await self._slot.wait()
             return value
         finally:
             del self._listeners[listener]
+
+    @asynccontextmanager
+    async def _resting(self, waiting: Waiting) -> AsyncIterator[None]:
+        self._count_wait(1, waiting)
+        try:
+            yield
+        finally:
+            self._count_wait(-1, Waiting(self._token, False, False))
+        if self._slot and self._open:
+            await self._slot.wait()
 
     def _count_wait(self, change: int, waiting: Waiting) -> None:
         self._waits += change
@@ -230,15 +269,6 @@ class Line:
             self._slot = None if self._waits else asyncio.Event()
             self._send(waiting if self._waits else Resuming(self._token))
 
-    def _unreported(self) -> Progress:
-        self._progress = self._progress or Progress(token=self._token)
-        if self._reporter is None and self._open:
-            self._reporter = asyncio.create_task(self._report())
-        return self._progress
 
-    async def _report(self) -> None:
-        with suppress(OpenRigError):
-            while self._progress:
-                await asyncio.sleep(_GATHER_S)
-                await self.flush()
-        self._reporter = None
+def _over() -> OpenRigError:
+    return OpenRigError("This attempt is over, and can no longer write to OpenRig.", code="superseded")

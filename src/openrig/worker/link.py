@@ -28,6 +28,23 @@ class Link(Protocol):
     def record_usage(self, tokens: int, cost: float) -> None:
         """Add to what the attempt has used."""
 
+    def log(self, text: str) -> None:
+        """Add to the attempt's log, which is cut at its limit."""
+
+    async def enter(self, limit: str, tokens: int) -> int:
+        """Wait for room in a limit for one call. Returns the number to `leave` with."""
+
+    def leave(self, entry: int, tokens: int | None) -> None:
+        """Without `tokens`, the estimate stands."""
+
+    def pause(self, limit: str | None, ms: int | None) -> None:
+        """Hold back all calls under a limit, by default the agent's."""
+
+    async def reserve(self, tokens: int, cost: float | None) -> None:
+        """Set an estimate aside in the run's budgets, or raise PermanentError."""
+
+    def release(self, tokens: int, cost: float) -> None: ...
+
     async def delegate(self, send: Callable[[str], Awaitable[ResultMessage | None]]) -> ResultMessage:
         """Have `send` hand a callback URL to someone, and return the result that is posted there.
 

@@ -11,8 +11,10 @@ from openrig.bus.connection import Bus
 from openrig.bus.roster import Seat
 from openrig.bus.server import EpochChangedError
 from openrig.core.errors import SetupError, UnavailableError
-from openrig.core.messages import WorkerInfo
+from openrig.core.messages import ROOM, WorkerInfo
 from openrig.definitions.model import RigDefinition
+from openrig.worker.admission import Admission
+from openrig.worker.gates import Gates
 from openrig.worker.jobs import Jobs
 from openrig.worker.lease import Lease
 from openrig.worker.outbox import Outbox
@@ -47,7 +49,16 @@ class Supervisor:
         self._claim_in_doubt = False
         self._replies_in_doubt = False
         self._info = WorkerInfo([], [definition.flows[name] for name in agents], 0, lease_ms)
-        self._lease = Lease(bus.roster, self._info, new_name, lambda: list(self._jobs.held), self._repeat_all)
+        self._lease = Lease(
+            bus.roster,
+            self._info,
+            new_name,
+            lambda: list(self._jobs.held),
+            lambda: self._gates.permits,
+            self._repeat_all,
+        )
+        self._gates: Gates = Gates(bus.turnstile, self._lease, lease_ms, definition.gates, self._gate_room)
+        self._admission = Admission(self._gates, definition, self._room.give)
         self._outbox = Outbox(bus.work, self._lease, lease_ms)
         self._pool = Pool(
             launch,
@@ -56,9 +67,9 @@ class Supervisor:
             lease_ms,
             lambda frame: self._jobs.on_frame(frame),
             lambda tokens, cause: self._jobs.on_death(tokens, cause),
-            self._room.give,
+            self._changed,
         )
-        self._jobs: Jobs = Jobs(bus.work, self._pool, self._outbox, self._changed)
+        self._jobs: Jobs = Jobs(bus.work, self._pool, self._outbox, self._admission, self._changed)
 
     @property
     def running(self) -> int:
@@ -81,7 +92,7 @@ class Supervisor:
         try:
             self._info.agents = await self._pool.start(processes)
             self._info.slots = processes * self._concurrency
-            async with repeating(self._lease.tick, *loops):
+            async with repeating(self._lease.tick, self._gates.tick, *loops):
                 yield
         finally:
             await self._jobs.abandon()
@@ -90,18 +101,29 @@ class Supervisor:
             await self._lease.leave()
 
     def _changed(self) -> None:
+        if self._jobs.place_ready():
+            self._gates.wake_waiting()
         self._room.give()
         self._progress.give()
 
     def _repeat_all(self) -> None:
         self._jobs.announce_all()
         self._outbox.resend_all()
+        self._gates.wake_waiting()
 
     def _free_slots(self) -> int:
         return 0 if self._draining else self._pool.room - len(self._jobs.unplaced)
 
+    def _gate_room(self) -> int:
+        """One even without a free slot, or other agents' tasks would always take the next."""
+        return 0 if self._jobs.ready else max(1, min(self._free_slots(), _MOST_AT_ONCE))
+
+    def _allowances(self) -> dict[str, int]:
+        most = min(self._free_slots(), _MOST_AT_ONCE)
+        return {agent: room for agent in self._agents if (room := self._admission.allowance(agent, most)) > 0}
+
     async def _claim(self) -> None:
-        while self._free_slots() <= 0 and not self._claim_in_doubt:
+        while not self._allowances() and not self._claim_in_doubt:
             await self._room.wait()
         await self._lease.admitted.wait()
         async with self._lease.claiming:
@@ -113,8 +135,8 @@ class Supervisor:
             except EpochChangedError:
                 self._lease.lose(seat)
                 return
-        if has_room:
-            await self._work.wait_for_tasks(seat, self._agents)
+        if has_room and self._allowances():
+            await self._work.wait_for_tasks(seat, self._allowances())
 
     async def _take_tasks(self, seat: Seat) -> bool:
         """Returns whether the queues ran dry."""
@@ -125,9 +147,10 @@ class Supervisor:
                 claim for claim in await self._work.claimed(seat, self._agents) if claim.token not in known
             ]
             wanted = 0
-        elif (wanted := min(self._free_slots(), _MOST_AT_ONCE)) > 0:
+        elif allowances := self._allowances():
+            wanted = min(self._free_slots(), _MOST_AT_ONCE)
             self._claim_in_doubt = True
-            claims = await self._work.claim(seat, self._agents, wanted)
+            claims = await self._work.claim(seat, allowances, wanted)
         else:
             return False
         self._claim_in_doubt = False
@@ -143,7 +166,10 @@ class Supervisor:
             self._replies_in_doubt = True
             raise
         for reply in replies:
-            self._jobs.on_reply(reply)
+            if reply.seq == ROOM:
+                self._gates.wake(reply.token)
+            else:
+                self._jobs.on_reply(reply)
         if self._replies_in_doubt:
             self._replies_in_doubt = False
             self._repeat_all()

@@ -20,16 +20,17 @@ local function remove(token, tell_holder)
   redis.call('HDEL', sent, token)
 end
 
--- New tasks, by queue.
+-- New tasks, by agent and band.
 for _ = 1, tonumber(arg()) do
-  local queue = arg()
+  local agent = arg()
+  local queue = queue_of(agent, tonumber(arg()))
   ensure_queue(queue)
   for _ = 1, tonumber(arg()) do
     local token, message = arg(), arg()
     local id = redis.call('XADD', prefix .. queue, '*', 't', token, 'm', message)
     redis.call('HSET', prefix .. 'sent:' .. partition_of(token), token, id .. ' ' .. queue)
   end
-  ring(queue)
+  ring('tasks:' .. agent)
 end
 -- Tokens that are spent, then tokens that are revoked, each as one list with spaces.
 local spent, revoked = arg(), arg()

@@ -1,5 +1,5 @@
--- Gives a worker up to `count` tasks from its queues, or with count 0 all that it already holds.
--- Returns token, message, token, message...
+-- Gives a worker up to `count` tasks of its agents, each named with the most to take of it, or with count 0
+-- all that it already holds. Returns token, message, token, message...
 require_epoch()
 local worker, serial, count = arg(), tonumber(arg()), tonumber(arg())
 if not redis.call('ZSCORE', prefix .. 'leases', worker) then
@@ -26,33 +26,55 @@ local function read(queue, most, from)
   return #found[1][2]
 end
 
-local queues = {}
+local agents, room = {}, {}
 while position < #ARGV do
-  queues[#queues + 1] = arg()
+  local agent = arg()
+  agents[#agents + 1], room[agent] = agent, tonumber(arg())
 end
 if count == 0 then
-  for _, queue in ipairs(queues) do
-    read(queue, 1000000, '0')
+  for _, agent in ipairs(agents) do
+    for band = -2, 3 do
+      read(queue_of(agent, band), 1000000, '0')
+    end
   end
   return taken
 end
--- Equal shares, so that one agent's backlog does not starve another. What one leaves goes to the rest.
-while count > 0 and #queues > 0 do
-  local share, unemptied = math.ceil(count / #queues), {}
-  for _, queue in ipairs(queues) do
-    local most = math.min(share, count)
-    local got = most > 0 and read(queue, most, '>') or 0
-    count = count - got
-    if got == most then
-      unemptied[#unemptied + 1] = queue
-    else
-      redis.call('DEL', prefix .. 'bell:' .. queue)
+
+local has_more = {}
+-- Whichever band of a priority comes first may get more than an equal share, so they take turns.
+local turn = math.floor(serial / #agents) % 2
+for priority = -2, 2, 2 do
+  local lanes = {}
+  for _, agent in ipairs(agents) do
+    for _, band in ipairs({priority + turn, priority + 1 - turn}) do
+      local queue = queue_of(agent, band)
+      if redis.call('XLEN', prefix .. queue) > 0 then
+        lanes[#lanes + 1] = {agent = agent, queue = queue}
+      end
     end
   end
-  queues = unemptied
+  -- Equal shares, so that one backlog does not starve another. What one leaves goes to the rest.
+  while #lanes > 0 do
+    local share, unemptied = math.ceil(count / #lanes), {}
+    for _, lane in ipairs(lanes) do
+      local most = math.min(share, count, room[lane.agent])
+      if most == 0 then
+        has_more[lane.agent] = true
+      else
+        local got = read(lane.queue, most, '>')
+        count, room[lane.agent] = count - got, room[lane.agent] - got
+        unemptied[#unemptied + 1] = got == most and lane or nil
+      end
+    end
+    lanes = unemptied
+  end
 end
--- There may be more: pass the call on to another worker.
-for _, queue in ipairs(queues) do
-  ring(queue)
+for _, agent in ipairs(agents) do
+  if has_more[agent] then
+    -- Pass the call on to another worker.
+    ring('tasks:' .. agent)
+  else
+    redis.call('DEL', prefix .. 'bell:tasks:' .. agent)
+  end
 end
 return taken

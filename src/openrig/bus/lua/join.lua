@@ -1,6 +1,6 @@
--- A worker enters the open epoch, and reports the tokens that it holds. One without a lease here starts
--- over as a candidate under its spare name, so a name that has departed never returns.
--- Returns the epoch and the worker's name, or nil if no epoch is open.
+-- A worker enters the open epoch, and reports the permits and tokens that it holds. One without a lease here
+-- starts over as a candidate under its spare name. Returns the epoch and the worker's name, or nil if it
+-- cannot enter yet.
 local epoch = open_epoch()
 if not epoch then
   return false
@@ -8,11 +8,20 @@ end
 local worker, spare, lease_ms, info = arg(), arg(), tonumber(arg()), arg()
 if not redis.call('ZSCORE', prefix .. 'leases', worker) then
   worker = spare
+  -- The reply to an earlier call was lost. PostgreSQL must forget the name before it may learn of it again.
+  if redis.call('SISMEMBER', prefix .. 'departed', worker) == 1 then
+    return false
+  end
   if not redis.call('ZSCORE', prefix .. 'leases', worker) then
     redis.call('HSET', prefix .. 'candidates', worker, info)
   end
 end
 redis.call('ZADD', prefix .. 'leases', lease_clock(lease_ms) + lease_ms, worker)
+for _ = 1, tonumber(arg()) do
+  local gate = arg()
+  redis.call('SADD', prefix .. 'gates', gate)
+  redis.call('HSET', prefix .. 'held:' .. gate, worker, arg())
+end
 -- Each token becomes a pending entry of this worker, as if it had been claimed in this epoch.
 ensure_queue('adopted')
 while position < #ARGV do

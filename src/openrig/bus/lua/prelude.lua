@@ -45,6 +45,10 @@ local function partition_of(token)
   return string.match(token, '^%d+')
 end
 
+local function queue_of(agent, band)
+  return 'tasks' .. (band == 0 and '' or band) .. ':' .. agent
+end
+
 local function ensure_queue(queue)
   if redis.call('EXISTS', prefix .. queue) == 0 then
     redis.call('XGROUP', 'CREATE', prefix .. queue, GROUP, '0', 'MKSTREAM')
@@ -52,9 +56,9 @@ local function ensure_queue(queue)
   end
 end
 
-local function ring(queue)
-  if redis.call('EXISTS', prefix .. 'bell:' .. queue) == 0 then
-    redis.call('RPUSH', prefix .. 'bell:' .. queue, '')
+local function ring(bell)
+  if redis.call('EXISTS', prefix .. 'bell:' .. bell) == 0 then
+    redis.call('RPUSH', prefix .. 'bell:' .. bell, '')
   end
 end
 
@@ -97,6 +101,11 @@ local function expel(worker)
   redis.call('ZREM', prefix .. 'leases', worker)
   redis.call('HDEL', prefix .. 'candidates', worker)
   redis.call('HDEL', prefix .. 'claims', worker)
-  redis.call('DEL', prefix .. 'replies:' .. worker)
+  redis.call('HDEL', prefix .. 'passes', worker)
+  for _, gate in ipairs(redis.call('SMEMBERS', prefix .. 'gates')) do
+    redis.call('HDEL', prefix .. 'held:' .. gate, worker)
+    redis.call('ZREM', prefix .. 'line:' .. gate, worker)
+  end
+  redis.call('DEL', prefix .. 'replies:' .. worker, prefix .. 'bell:worker:' .. worker)
   redis.call('SADD', prefix .. 'departed', worker)
 end

@@ -1,4 +1,4 @@
--- Child runs, signals, remote workers, sessions and shared memory.
+-- Child runs, signals, remote workers, sessions, shared memory and logs.
 
 ALTER TABLE runs ADD session text COLLATE "C", ADD root bigint, ADD finished_at bigint;
 COMMENT ON COLUMN runs.root IS 'Null for a run that is no child.';
@@ -94,4 +94,13 @@ CREATE TABLE locks (
     run bigint NOT NULL,
     task integer NOT NULL,
     fence integer NOT NULL
+);
+
+-- What attempts logged or printed. One row is what one report brought.
+CREATE TABLE logs (
+    run bigint NOT NULL,
+    number integer NOT NULL,
+    task integer NOT NULL,
+    record bytea NOT NULL,
+    PRIMARY KEY (run, number)
 );

@@ -134,3 +134,7 @@ ON CONFLICT (owner, key) DO UPDATE SET version = excluded.version, value = exclu
 -- name: drop_memory
 DELETE FROM memory
 WHERE (owner, key) IN (SELECT * FROM unnest($1::text[], $2::text[])) AND (SELECT holds FROM fence)
+
+-- name: put_logs
+INSERT INTO logs (run, number, task, record)
+SELECT * FROM unnest($1::bigint[], $2::int[], $3::int[], $4::bytea[]) WHERE (SELECT holds FROM fence)

@@ -24,3 +24,14 @@ SELECT status, ARRAY(
     SELECT record FROM events WHERE run = runs.number AND last_seq > $2::bigint ORDER BY last_seq LIMIT $3
 )
 FROM runs WHERE id = $1;
+
+-- name: list_logs
+-- Of one task, if $3 names one. The page ends once it is large.
+SELECT record FROM (
+    SELECT number, record, sum(octet_length(record)) OVER (ORDER BY number) - octet_length(record) AS earlier
+    FROM (
+        SELECT number, record FROM logs WHERE run = $1 AND number > $2 AND ($3::int IS NULL OR task = $3)
+        ORDER BY number LIMIT $4
+    ) AS page
+) AS sized
+WHERE earlier < $5 ORDER BY number;

@@ -1,10 +1,11 @@
 -- name: backlog
 SELECT run, number FROM tasks
-WHERE agent = $1 AND rank IS NOT NULL AND partition = ANY($2::smallint[])
+WHERE agent = $1 AND rank >= $4 AND rank < $5 AND partition = ANY($2::smallint[])
 ORDER BY rank LIMIT $3;
 
--- name: agents_with_backlog
-SELECT DISTINCT agent FROM tasks WHERE rank IS NOT NULL AND partition = ANY($1::smallint[]) ORDER BY agent;
+-- name: lanes_with_backlog
+SELECT DISTINCT agent, rank >> 50 FROM tasks WHERE rank IS NOT NULL AND partition = ANY($1::smallint[])
+ORDER BY 1, 2;
 
 -- name: sent
 SELECT partition, run, record FROM tasks WHERE fence IS NOT NULL AND partition = ANY($1::smallint[]);

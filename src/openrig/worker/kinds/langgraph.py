@@ -73,6 +73,8 @@ class _GraphAgent:
             value = {}
         if self._takes_object and not isinstance(value, dict):
             raise bad_input(self._name, "a graph takes an object with the keys of its state.")
+        if attempt.budgeted:  # Its model calls are its own, and are charged only once they are made.
+            await attempt.link.reserve(0, 0)
         turn = _Turn(self._graph, attempt, await _thread_id(attempt))
         if await turn.saver.has_begun(turn.config):
             state = await turn.state()

@@ -14,10 +14,13 @@ from openrig.worker.context import Attempt
 from openrig.worker.failures import AttemptError, BadOutputError, Failed
 from openrig.worker.kinds import Kind, Setting, web
 from openrig.worker.kinds.chat import MODEL_ERROR, Reply
+from openrig.worker.spending import Usage, spend
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 
 _BYTES_PER_TOKEN = 4
+# The estimate for a call without `max_tokens`.
+_LIKELY_REPLY_TOKENS = 500
 _FENCE = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)
 # An attempt is one task, so this holds a reply only while that attempt is regenerating it.
 _last_reply: ContextVar[str | None] = ContextVar("last_reply", default=None)
@@ -122,7 +125,14 @@ class _Llm:
     async def _ask(self, url: str, headers: httpx2.Headers, body: dict[str, Any], attempt: Attempt) -> str:
         content = encode_value({key: value for key, value in body.items() if value is not None}, "the prompt")
         reply = Reply(self._service, attempt.link.emit)
-        async with self._service.request("POST", url, headers, content) as response:
+        read = math.ceil(len(encode_value(body["messages"])) / _BYTES_PER_TOKEN)
+        most = body.get("max_completion_tokens") or body.get("max_tokens")
+        written = most if type(most) is int and most > 0 else _LIKELY_REPLY_TOKENS
+        estimate = read + written, self._cost(read, written)
+        async with (
+            spend(attempt.link, self._setting.agent.limit, *estimate, budgeted=attempt.budgeted) as usage,
+            self._service.request("POST", url, headers, content) as response,
+        ):
             try:
                 return await reply.read(response)
             except AttemptError as error:
@@ -130,20 +140,23 @@ class _Llm:
                     raise _RequestRefusedError(error.failed) from None
                 raise
             finally:
-                self._record_usage(reply, body["messages"], attempt)
+                self._record(usage, reply, read)
 
-    def _record_usage(self, reply: Reply, messages: list[Any], attempt: Attempt) -> None:
+    def _record(self, usage: Usage, reply: Reply, likely_read: int) -> None:
         read, written = reply.usage.prompt_tokens, reply.usage.completion_tokens
         if not reply.began and read is None and written is None:
+            usage.record()
             return
         # The count comes last in a stream, so a call that broke off has none, and is billed all the same.
         if read is None:
-            read = math.ceil(len(encode_value(messages)) / _BYTES_PER_TOKEN)
+            read = likely_read
         if written is None:
             written = math.ceil(reply.size / _BYTES_PER_TOKEN)
+        usage.record(read + written, self._cost(read, written) or 0)
+
+    def _cost(self, read: int, written: int) -> float | None:
         price = self._llm.price
-        cost = (read * price.input + written * price.output) / 1_000_000 if price else 0.0
-        attempt.link.record_usage(read + written, cost)
+        return (read * price.input + written * price.output) / 1_000_000 if price else None
 
 
 def _checked(messages: Any) -> list[Any]:

@@ -160,7 +160,8 @@ class Service:
         elif said.strip():
             message += f": {self.excerpt(said)}"
         if status in (408, 429) or status >= 500:
-            return AttemptError(Failed(code, message, retry_after_ms=_retry_after_ms(response.headers)))
+            after_ms = _retry_after_ms(response.headers)
+            return AttemptError(Failed(code, message, retry_after_ms=after_ms, throttled=status == 429))
         return AttemptError(Failed(code, message, permanent=True))
 
 

@@ -1,0 +1,5 @@
+"""The routes of fleet."""
+
+from openrig.api.endpoint import Endpoint
+
+ENDPOINTS: list[Endpoint] = []

@@ -1,0 +1,5 @@
+"""The routes of metrics."""
+
+from openrig.api.endpoint import Endpoint
+
+ENDPOINTS: list[Endpoint] = []

@@ -1,0 +1,5 @@
+"""The routes of schedules."""
+
+from openrig.api.endpoint import Endpoint
+
+ENDPOINTS: list[Endpoint] = []

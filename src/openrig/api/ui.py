@@ -1,0 +1,5 @@
+"""Serves the web UI."""
+
+from starlette.routing import BaseRoute
+
+ROUTES: list[BaseRoute] = []

@@ -1,0 +1,125 @@
+-- Brings a gate up to date with one worker, and lets as many of its calls through as fit.
+-- Returns how many passed, the clock, and in how many ms to try again (0: when woken).
+require_epoch()
+local worker, serial, lease_ms, gate = arg(), tonumber(arg()), tonumber(arg()), arg()
+if not redis.call('ZSCORE', prefix .. 'leases', worker) then
+  error({err = 'EPOCH has no lease for this worker'})
+end
+local now = lease_clock(lease_ms)
+-- A call that the worker gave up on may arrive late, with a count that is no longer true.
+if serial <= tonumber(redis.call('HGET', prefix .. 'passes', worker) or 0) then
+  return {0, now, 0}
+end
+redis.call('HSET', prefix .. 'passes', worker, serial)
+redis.call('SADD', prefix .. 'gates', gate)
+local holders, line, pause = prefix .. 'held:' .. gate, prefix .. 'line:' .. gate, prefix .. 'pause:' .. gate
+
+-- A rate is a sliding window, kept as the amount used in each hundredth of its period. A provider sees a
+-- call a little later than we do, and not always by the same delay, so the window is a little longer.
+local function read_window(kind)
+  local window = {key = prefix .. kind .. ':' .. gate, most = tonumber(arg()), period = tonumber(arg())}
+  window.width = math.ceil(window.period / 100)
+  window.span = window.period + 2 * window.width + 30
+  return window
+end
+
+local function add(window, time, amount)
+  if window.most > 0 and amount ~= 0 then
+    local slot = time - time % window.width
+    if redis.call('HINCRBY', window.key, slot, amount) <= 0 then
+      redis.call('HDEL', window.key, slot)
+    end
+    redis.call('PEXPIRE', window.key, 2 * window.span)
+  end
+end
+
+local function sum_up(window)
+  window.used, window.frees_in = 0, window.span
+  local slots = redis.call('HGETALL', window.key)
+  for i = 1, #slots, 2 do
+    local left = slots[i] + window.span - now
+    if left <= 0 then
+      redis.call('HDEL', window.key, slots[i])
+    else
+      window.used, window.frees_in = window.used + slots[i + 1], math.min(window.frees_in, left)
+    end
+  end
+end
+
+-- A call that is larger than the whole rate passes alone.
+local function is_full(window, amount)
+  return window.most > 0 and amount > 0 and window.used > 0 and window.used + amount > window.most
+end
+
+local concurrency, requests, tokens = tonumber(arg()), read_window('requests'), read_window('tokens')
+local own, pause_ms, corrections = tonumber(arg()), tonumber(arg()), tonumber(arg())
+for _ = 1, corrections do
+  local time, amount = tonumber(arg()), tonumber(arg())
+  add(tokens, amount > 0 and now or time, amount)
+end
+sum_up(requests)
+sum_up(tokens)
+local has_freed = own < tonumber(redis.call('HGET', holders, worker) or 0) or corrections > 0
+redis.call('HSET', holders, worker, own)
+local held = 0
+for _, count in ipairs(redis.call('HVALS', holders)) do
+  held = held + count
+end
+
+-- After a pause one call passes, then twice as many with each step, for eight steps.
+if pause_ms > 0 and now + pause_ms > tonumber(redis.call('HGET', pause, 'until') or 0) then
+  local step = math.max(50, math.min(math.floor(pause_ms / 8), 2000))
+  redis.call('HSET', pause, 'until', now + pause_ms, 'step', step, 'passed', 0)
+end
+local paused = redis.call('HMGET', pause, 'until', 'step', 'passed')
+local steps = paused[1] and math.floor((now - paused[1]) / paused[2])
+if steps and steps >= 8 then
+  redis.call('DEL', pause)
+  steps = nil
+end
+
+-- Workers take turns, or a large call would starve behind other workers' small ones.
+local first = redis.call('ZRANGE', line, 0, 0)[1]
+local passed, wait_ms, is_waiting = 0, 0, false
+while position < #ARGV and not is_waiting do
+  local permits, calls, amount = tonumber(arg()), tonumber(arg()), tonumber(arg())
+  is_waiting = true
+  if first and first ~= worker then
+    wait_ms = 0
+  elseif steps and (steps < 0 or paused[3] + passed >= 2 ^ steps) then
+    wait_ms = paused[1] + math.max(0, steps + 1) * paused[2] - now
+  elseif concurrency > 0 and permits > 0 and redis.call('EXISTS', prefix .. 'awaited') == 1 then
+    -- A worker that has yet to report to this epoch may hold permits.
+    wait_ms = 50
+  elseif concurrency > 0 and permits > 0 and held + permits > concurrency then
+    wait_ms = 0
+  elseif is_full(requests, calls) then
+    wait_ms = requests.frees_in
+  elseif is_full(tokens, amount) then
+    wait_ms = tokens.frees_in
+  else
+    is_waiting, passed, held, own = false, passed + 1, held + permits, own + permits
+    requests.used, tokens.used = requests.used + calls, tokens.used + amount
+    add(requests, now, calls)
+    add(tokens, now, amount)
+  end
+end
+redis.call('HSET', holders, worker, own)
+if passed > 0 or not is_waiting then
+  redis.call('ZREM', line, worker)
+end
+if is_waiting then
+  redis.call('ZADD', line, 'NX', redis.call('HINCRBY', marker, 'turns', 1), worker)
+end
+if passed > 0 then
+  if steps then
+    redis.call('HINCRBY', pause, 'passed', passed)
+  end
+  -- The worker may be waiting for other agents' tasks, and can now take more of these.
+  ring('worker:' .. worker)
+end
+local following = redis.call('ZRANGE', line, 0, 0)[1]
+if following and following ~= worker and (following ~= first or has_freed) then
+  redis.call('RPUSH', prefix .. 'replies:' .. following, 'G' .. gate)
+end
+return {passed, now, wait_ms}

@@ -1,0 +1,24 @@
+"""What the services beside the write path may use of their coordinator."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from openrig.bus.connection import Bus
+from openrig.coordinator.catalog import Catalog
+from openrig.coordinator.engine import Engine
+from openrig.coordinator.intake import Submission
+from openrig.coordinator.queries import Queries
+from openrig.coordinator.views import RunView
+from openrig.core.policies import Policies
+from openrig.store.database import Store
+
+
+@dataclass(frozen=True)
+class Node:
+    store: Store
+    bus: Bus
+    catalog: Catalog
+    engine: Engine
+    queries: Queries
+    policies: Policies
+    submit: Callable[[Sequence[Submission]], Awaitable[list[RunView]]]

@@ -1,0 +1,15 @@
+"""Starts a run for each tick of a schedule."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from openrig.coordinator.node import Node
+
+
+class Schedules:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        yield

@@ -1,0 +1,25 @@
+"""What the workers of a fleet may use together."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class Rate(NamedTuple):
+    most: int
+    period_ms: int
+
+
+class Limit(Struct, frozen=True):
+    requests: Rate | None = None
+    tokens: Rate | None = None
+    concurrency: int | None = None
+
+
+def gate_of_limit(name: str) -> str:
+    return f"limit:{name}"
+
+
+def gate_of_agent(name: str) -> str:
+    """For the agent's own `concurrency`."""
+    return f"agent:{name}"
