@@ -2,10 +2,13 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from openrig.definitions.builder import RigBuilder, Step
+from openrig.definitions.builder import RigBuilder, Step, definition_of
 from openrig.definitions.loader import read_rig
+
+if TYPE_CHECKING:
+    from openrig.stack.local import Local
 
 __all__ = ["Rig", "Step"]
 
@@ -20,3 +23,13 @@ class Rig(RigBuilder):
         rig._draft = read_rig(Path(path))
         rig._draft.compile()
         return rig
+
+    def local(self, namespace: str | None = None) -> "Local":
+        """A client, for `with` or `async with`, of an embedded stack that runs the agents in this process.
+
+        All is thrown away afterwards, unless a `namespace` is given: that is kept in the data folder.
+        """
+        # Here, so that defining a rig does not load the servers' libraries.
+        from openrig.stack.local import Local
+
+        return Local(definition_of(self), namespace)

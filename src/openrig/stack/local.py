@@ -1,0 +1,153 @@
+"""A whole stack inside the caller's process, for scripts, notebooks and tests."""
+
+import asyncio
+import os
+import tempfile
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import uvloop
+
+from openrig.bus.connection import open_bus
+from openrig.client.clients import AsyncClient, Client
+from openrig.core.errors import SetupError
+from openrig.definitions.model import RigDefinition
+from openrig.stack.embedded import discard
+from openrig.stack.servers import open_servers
+from openrig.stack.settings import Settings, export_dotenv, load_settings
+from openrig.stack.wiring import DEFAULT_CONCURRENCY, DEFAULT_PROCESSES, Listener, open_stack
+from openrig.worker.frames import FromChild
+from openrig.worker.inprocess import ThreadRunner
+from openrig.worker.supervisor import Supervisor
+
+_PREFIX = "openrig-local-"
+# A younger folder may belong to a stack that is still installing its servers.
+_ORPHAN_S = 3600
+
+
+class Local:
+    """Entered with `with` it gives a `Client`, and with `async with` an `AsyncClient`."""
+
+    def __init__(self, definition: RigDefinition, namespace: str | None) -> None:
+        self._definition = definition
+        self._namespace = namespace
+        self._blocking: list[ExitStack] = []
+        self._async: list[AsyncExitStack] = []
+
+    def __enter__(self) -> Client:
+        with ExitStack() as held:
+            thread = _StackThread(self._definition, self._namespace)
+            held.callback(lambda: thread.stop().result())
+            client = held.enter_context(Client(*thread.ready.result()))
+            self._blocking.append(held.pop_all())
+        return client
+
+    def __exit__(self, *_: object) -> None:
+        self._blocking.pop().close()
+
+    async def __aenter__(self) -> AsyncClient:
+        async with AsyncExitStack() as held:
+            thread = _StackThread(self._definition, self._namespace)
+            held.push_async_callback(lambda: asyncio.wrap_future(thread.stop()))
+            client = await held.enter_async_context(AsyncClient(*await asyncio.wrap_future(thread.ready)))
+            self._async.append(held.pop_all())
+        return client
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._async.pop().aclose()
+
+
+class _StackThread:
+    """On an event loop of its own, so that the caller may block, and may be inside another."""
+
+    def __init__(self, definition: RigDefinition, namespace: str | None) -> None:
+        # Gives the API's URL and token.
+        self.ready: Future[tuple[str, str | None]] = Future()
+        self._ended: Future[None] = Future()
+        for future in (self.ready, self._ended):
+            future.set_running_or_notify_cancel()
+        self._leave: Future[None] = Future()
+        threading.Thread(
+            target=self._run, args=(definition, namespace), name="openrig-stack", daemon=True
+        ).start()
+
+    def stop(self) -> Future[None]:
+        with suppress(InvalidStateError):  # The stack has failed, and waits no more.
+            self._leave.set_result(None)
+        return self._ended
+
+    def _run(self, definition: RigDefinition, namespace: str | None) -> None:
+        try:
+            with _dotenv(definition.folder), _settings(definition.folder, namespace) as settings:
+                uvloop.run(self._hold(settings, definition))
+        except BaseException as error:
+            (self._ended if self.ready.done() else self.ready).set_exception(error)
+        if not self._ended.done():
+            self._ended.set_result(None)
+
+    async def _hold(self, settings: Settings, definition: RigDefinition) -> None:
+        async with _open_local(settings, definition) as api:
+            self.ready.set_result((api.url, api.token))
+            await asyncio.wrap_future(self._leave)
+
+
+@asynccontextmanager
+async def _open_local(settings: Settings, definition: RigDefinition) -> AsyncIterator[Listener]:
+    async def launch(agents: Sequence[str], on_frame: Callable[[FromChild], None]) -> ThreadRunner:
+        return ThreadRunner(definition, agents, on_frame)
+
+    async with AsyncExitStack() as parts:
+        enter, lease_ms = parts.enter_async_context, settings.lease_ms
+        servers = await enter(open_servers(settings, postgres=True))
+        settings = replace(settings, postgres_url=servers.postgres_url, redis_url=servers.redis_url)
+        api = Listener.private()
+        # A token that the user knows lets remote workers in.
+        api = replace(api, token=settings.token or api.token)
+        await enter(open_stack(settings, definition, api=api, workers=None))
+        if agents := definition.hosted_agents:
+            bus = await enter(open_bus(servers.redis_url, servers.redis_url, settings.namespace, lease_ms))
+            slots = DEFAULT_PROCESSES * DEFAULT_CONCURRENCY
+            await enter(Supervisor(bus, launch, definition, agents, slots, lease_ms).working(1))
+        yield api
+
+
+@contextmanager
+def _settings(folder: Path, namespace: str | None) -> Iterator[Settings]:
+    """No address is taken from the environment: a test must never reach a real stack."""
+    given = load_settings(folder, namespace=namespace)
+    settings = replace(given, postgres_url=None, redis_url=None, cache_redis_url=None, url_is_set=False)
+    if namespace is not None:
+        yield settings
+        return
+    _discard_orphans()
+    data_dir = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    try:
+        yield replace(settings, data_dir=data_dir, namespace=Settings.namespace)
+    finally:
+        discard(data_dir)
+
+
+def _discard_orphans() -> None:
+    """A killed process, such as a notebook's restarted kernel, leaves its folder and its servers."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(SetupError, OSError):  # It is in use, or another process was first.
+            facts = folder.lstat()
+            if facts.st_uid == os.geteuid() and time.time() - facts.st_mtime > _ORPHAN_S:
+                discard(folder)
+
+
+@contextmanager
+def _dotenv(folder: Path) -> Iterator[None]:
+    before = set(os.environ)
+    export_dotenv(folder)
+    added = set(os.environ) - before
+    try:
+        yield
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
