@@ -86,6 +86,7 @@ def create(state: RunState, spawn: Spawn, number: int, run_id: str) -> Run | Non
         created_at=state.now,
         session=run.session,
         user=run.user,
+        scheduled_at=run.scheduled_at,
         parent=Parent(run.id, None if task is None else task.number, spawn.key),
         ancestors=(*run.ancestors, run.number),
         band=task.band if task else run.band,

@@ -32,6 +32,8 @@ class References:
     names: frozenset[str] = frozenset()
     # The steps that it names under `steps` or `errors`, in the order written.
     steps: tuple[str, ...] = ()
+    # The fields of `run` that it names.
+    run_fields: frozenset[str] = frozenset()
 
 
 def render(template: Any, scope: Mapping[str, Any]) -> Any:
@@ -63,13 +65,15 @@ def render_text(
 def references(template: Any) -> References:
     """What a template reads. Raises ExpressionError for any fault that shows without data."""
     names: set[str] = set()
+    run_fields: set[str] = set()
     steps: dict[str, None] = {}
     for text in _texts_with_expressions(template):
         for part in _parts(text):
             if isinstance(part, _Expression):
                 names.update(part.names)
+                run_fields.update(part.run_fields)
                 steps.update(dict.fromkeys(part.steps))
-    return References(frozenset(names), tuple(steps))
+    return References(frozenset(names), tuple(steps), frozenset(run_fields))
 
 
 def has_expressions(template: Any) -> bool:
@@ -114,6 +118,7 @@ class _Expression:
             tree = _parse(source)
             self.names = frozenset(node.name for node in _walk(tree) if isinstance(node, nodes.Name))
             self.steps = tuple(_steps_named(tree))
+            self.run_fields = frozenset(_run_fields(tree))
             self._path = _plain_path(tree)
             result = nodes.Assign(nodes.Name("result", "store"), tree, lineno=1)
             compiled = ENVIRONMENT.from_string(nodes.Template([result], lineno=1))
@@ -262,6 +267,13 @@ def _steps_named(node: nodes.Node) -> Iterator[str]:
         )
     for child in node.iter_child_nodes():
         yield from _steps_named(child)
+
+
+def _run_fields(tree: nodes.Node) -> Iterator[str]:
+    for node in _walk(tree):
+        match _lookup(node):
+            case nodes.Name(name="run"), field:
+                yield str(field)
 
 
 def _cause(error: Exception) -> str:

@@ -16,6 +16,7 @@ from openrig.core.states import TaskStatus
 from openrig.core.values import MAX_VALUE_BYTES, decode_value
 
 NULL = b"null"
+RUN_FIELDS = ("id", "flow", "session", "scheduled_at")
 
 # A new value, or the number of a stored one that serves as it is.
 Source = int | bytes
@@ -79,8 +80,8 @@ def evaluate(state: RunState, template: Any, extras: Mapping[str, Any] | None = 
     if "errors" in used.names:
         scope["errors"] = {task.step: _errors_of(state, task) for task in tasks}
     if "run" in used.names:
-        scheduled_at = iso_time(run.scheduled_at)
-        scope["run"] = {"id": run.id, "flow": run.flow, "session": run.session, "scheduled_at": scheduled_at}
+        facts = run.id, run.flow, run.session, iso_time(run.scheduled_at)
+        scope["run"] = dict(zip(RUN_FIELDS, facts, strict=True))
     try:
         return render(template, scope)
     except ExpressionError:

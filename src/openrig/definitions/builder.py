@@ -72,6 +72,10 @@ class RigBuilder:
         """Add a shared limit, with the keys that it has in a rig file."""
         self._add(RigDraft.add_limit, name, keys, self._place())
 
+    def schedule(self, name: str, **keys: Any) -> None:
+        """Add a schedule, with the keys that it has in a rig file. Its flow may be added later."""
+        self._add(RigDraft.add_schedule, name, keys, self._place())
+
     def _place(self, locations: Mapping[KeyPath, Location] | None = None) -> Place:
         return Place({(): _caller(), **(locations or {})}, self._draft.folder)
 

@@ -49,14 +49,16 @@ def check_files(definition: RigDefinition) -> None:
 def _read_data(path: Path) -> RigDraft:
     data, place = read_document(path, _is_text)
     draft = RigDraft(path.absolute(), place.folder)
-    readers = {"agents": _by_name, "flows": _by_name, "limits": _by_name}
-    sections = read_keys({} if data is None else data, place, readers)
-    for name, raw in sections.get("agents", {}).items():
-        draft.add_agent(name, raw, place["agents"][name])
-    for name, raw in sections.get("flows", {}).items():
-        draft.add_flow(name, raw, place["flows"][name])
-    for name, raw in sections.get("limits", {}).items():
-        draft.add_limit(name, raw, place["limits"][name])
+    adders = {
+        "agents": draft.add_agent,
+        "flows": draft.add_flow,
+        "limits": draft.add_limit,
+        "schedules": draft.add_schedule,
+    }
+    sections = read_keys({} if data is None else data, place, dict.fromkeys(adders, _by_name))
+    for section, add in adders.items():
+        for name, raw in sections.get(section, {}).items():
+            add(name, raw, place[section][name])
     if not draft.places:
         place.raise_problems()
     return draft
@@ -78,8 +80,10 @@ def _is_text(path: KeyPath) -> bool:
         case (
             ("agents", _, "limit")
             | (_, _, "description")
-            | ("flows", _, "steps", _, "agent")
-            | ("flows", _, "steps", _, "needs", _)
+            | ("schedules", _, "flow")
+            | ("flows", _, "finally")
+            | ("flows", _, "steps", _, "agent" | "flow" | "plan" | "wait")
+            | ("flows", _, "steps", _, "needs" | "agents", _)
         ):
             return True
     return False

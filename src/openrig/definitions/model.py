@@ -11,6 +11,7 @@ from openrig.definitions.agents import Agent, read_agent
 from openrig.definitions.flows import compile_flow, flow_of_agent, read_flow
 from openrig.definitions.limits import check_limit_of, read_limit
 from openrig.definitions.places import Place
+from openrig.definitions.schedules import Schedule, compile_schedule, read_schedule
 from openrig.definitions.steps import Draft
 
 
@@ -27,6 +28,7 @@ class RigDefinition:
     # Where each agent and flow was written.
     places: dict[str, Place] = field(default_factory=dict, repr=False, compare=False)
     limits: dict[str, Limit] = field(default_factory=dict)
+    schedules: dict[str, Schedule] = field(default_factory=dict)
 
     @property
     def gates(self) -> dict[str, Limit]:
@@ -50,6 +52,7 @@ class RigDraft:
     flows: dict[str, Draft] = field(default_factory=dict)
     places: dict[str, Place] = field(default_factory=dict)
     limits: dict[str, Limit] = field(default_factory=dict)
+    schedules: dict[str, Draft] = field(default_factory=dict)
 
     def copy(self) -> "RigDraft":
         return replace(
@@ -58,6 +61,7 @@ class RigDraft:
             flows=dict(self.flows),
             places=dict(self.places),
             limits=dict(self.limits),
+            schedules=dict(self.schedules),
         )
 
     def add_agent(self, name: str, raw: Any, place: Place) -> None:
@@ -73,6 +77,11 @@ class RigDraft:
             place.refuse(f"there is already a limit {quoted(name)}.")
         self.limits[str(name)] = read_limit(str(name), raw, place)
 
+    def add_schedule(self, name: str, raw: Any, place: Place) -> None:
+        if str(name) in self.schedules:
+            place.refuse(f"there is already a schedule {quoted(name)}.")
+        self.schedules[str(name)] = read_schedule(name, raw, place)
+
     def compile(self) -> RigDefinition:
         """Raises DefinitionError with every problem that was reported, now or earlier."""
         flows = {
@@ -80,8 +89,9 @@ class RigDraft:
         }
         for name, agent in self.agents.items():
             check_limit_of(agent, self.limits, self.places[name])
-        self._raise_problems()
         flows |= {name: flow_of_agent(agent) for name, agent in self.agents.items()}
+        schedules = {name: compile_schedule(it, self.agents, flows) for name, it in self.schedules.items()}
+        self._raise_problems()
         flows = {name: flow.with_library(flows) for name, flow in flows.items()}
         for name, draft in self.flows.items():
             if problem := flows[name].budget_problem(flows[name].budget):
@@ -95,12 +105,14 @@ class RigDraft:
             list(self.flows),
             dict(self.places),
             dict(self.limits),
+            {name: schedule for name, schedule in schedules.items() if schedule},
         )
 
     def _raise_problems(self) -> None:
         report = Place({(): (str(self.source), 1)}, self.folder)
         # The parts of one file share a list, and each Python call has its own.
-        for problems in {id(place.problems): place.problems for place in self.places.values()}.values():
+        places = (*self.places.values(), *(draft.place for draft in self.schedules.values()))
+        for problems in {id(place.problems): place.problems for place in places}.values():
             report.problems.extend(problems)
             problems.clear()
         report.raise_problems()

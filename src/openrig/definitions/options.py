@@ -10,6 +10,7 @@ from openrig.core.errors import ExpressionError, InvalidValueError
 from openrig.core.expressions import OPENING, has_expressions, references
 from openrig.core.flow import RetryPolicy
 from openrig.core.schemas import Schema
+from openrig.core.scope import RUN_FIELDS
 from openrig.core.spelling import quoted, suggest
 from openrig.core.values import check_name, decode_value, encode_value
 from openrig.definitions.documents import read_document
@@ -135,6 +136,11 @@ def _check_expressions(value: Any, place: Place, variables: Collection[str], ste
         return
     for name in sorted(used.names.difference(variables)):
         place.refuse(_unknown_variable(name, variables))
+    # An agent's settings, which cannot read "steps", know only the run's id.
+    fields = RUN_FIELDS if "steps" in variables else ("id",)
+    for name in sorted(used.run_fields.difference(fields)):
+        hint = " Pass it in the step's input." if name in RUN_FIELDS else suggest(name, fields, "It has")
+        place.refuse(f'"run" has no field {quoted(name)} here.{hint}')
     for step in used.steps:
         steps.setdefault(step, place)
 

@@ -1,0 +1,116 @@
+"""Reads `schedules`, and works out when one ticks. Times are milliseconds since 1970."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import takewhile
+from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
+
+from cronsim import CronSim, CronSimError
+
+from openrig.core.expressions import OPENING, has_expressions
+from openrig.core.flow import FlowSpec
+from openrig.core.spelling import quoted, suggest
+from openrig.core.values import encode_value
+from openrig.definitions import options
+from openrig.definitions.agents import Agent
+from openrig.definitions.places import Place, Reader, describe, read_keys
+from openrig.definitions.steps import Draft, flow_named, read_name
+
+_CRON_FORM = 'minute, hour, day, month and weekday, as in "30 2 * * MON-FRI"'
+
+
+@dataclass(frozen=True)
+class Schedule:
+    flow: str
+    cron: str
+    timezone: str = "UTC"
+    input: bytes = b"null"
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(repr((self.flow, self.cron, self.timezone, self.input)).encode()).hexdigest()
+
+    def next_tick(self, after: int) -> int:
+        return next(_ticks(self.cron, self.timezone, after))
+
+    def last_tick(self, after: int, until: int) -> int | None:
+        """Looks back ever further, so that a year of missed ticks costs little more than one."""
+        span_ms = 1000
+        while True:
+            start = max(after, until - span_ms)
+            ticks = takewhile(lambda tick: tick <= until, _ticks(self.cron, self.timezone, start))
+            if (last := max(ticks, default=None)) is not None or start == after:
+                return last
+            span_ms *= 2
+
+
+def read_schedule(name: str, raw: Any, place: Place) -> Draft:
+    place = place.about(f"schedule {quoted(name)}")
+    options.check_own_name(name, place)
+    keys = read_keys(raw, place, _KEYS)
+    if isinstance(raw, dict) and raw.keys() <= _KEYS.keys():
+        for key in ("flow", "cron"):
+            if key not in raw:
+                place.refuse(f"it has no {quoted(key)}.")
+        if "input" not in raw:
+            keys["input"] = Schedule.input
+    return Draft(keys, place)
+
+
+def compile_schedule(
+    draft: Draft, agents: Mapping[str, Agent], flows: Mapping[str, FlowSpec]
+) -> Schedule | None:
+    """None where it has a problem, which is then reported."""
+    keys, place = draft.keys, draft.place
+    flow = flow_named(keys["flow"], place["flow"], agents, flows) if "flow" in keys else None
+    if flow is None or "input" not in keys:
+        return None
+    if problem := flows[flow].input_problem(keys["input"]):
+        place["input"].refuse(f"its input does not fit flow {quoted(flow)}: {problem}")
+    return Schedule(**keys | {"flow": flow}) if "cron" in keys else None
+
+
+def _ticks(cron: str, timezone: str, after: int) -> Iterator[int]:
+    # cronsim keeps a daily time to once a day across a clock change only if it is given no seconds.
+    start = datetime.fromtimestamp(after // 1000 - 60, ZoneInfo(timezone))
+    seconds = sorted(CronSim(cron, start).seconds)
+    for minute in CronSim(" ".join(cron.split()[-5:]), start):
+        # From within a repeated hour it may name a time in that hour's first pass.
+        yield from (ms for second in seconds if (ms := (int(minute.timestamp()) + second) * 1000) > after)
+
+
+def _cron(value: Any, place: Place) -> str:
+    if not isinstance(value, str) or len(value.split()) not in (5, 6):
+        raise ValueError(f"expected {_CRON_FORM}, but found {describe(value)}")
+    try:
+        next(_ticks(value, "UTC", 0))
+    except CronSimError as error:
+        raise ValueError(f"{quoted(value)} has a {str(error).lower()}. Write {_CRON_FORM}") from None
+    except StopIteration:
+        raise ValueError(f"{quoted(value)} never fires, since no date fits it") from None
+    return " ".join(value.split())
+
+
+def _timezone(value: Any, place: Place) -> str:
+    # "localtime" would mean another zone on each host.
+    zones = available_timezones() - {"localtime"}
+    if options.read_text(value, place) not in zones:
+        hint = suggest(value, sorted(zones)) or ' Use a name such as "America/New_York" or "UTC".'
+        raise ValueError(f"{quoted(value)} is not a time zone.{hint}")
+    return str(value)
+
+
+def _input(value: Any, place: Place) -> bytes:
+    encoded = encode_value(value, "the value")
+    if has_expressions(value):
+        raise ValueError(
+            f"it cannot hold expressions. For the time of the tick, read {OPENING} run.scheduled_at }}}} "
+            "in a step of the flow"
+        )
+    return encoded
+
+
+_KEYS: dict[str, Reader] = {"flow": read_name, "cron": _cron, "timezone": _timezone, "input": _input}
