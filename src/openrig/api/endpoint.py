@@ -43,6 +43,7 @@ class Endpoint:
     # By name: what the header does.
     headers: Mapping[str, str] = field(default_factory=dict)
     streams: bool = False
+    media_type: str = "application/json"
 
 
 class Resource:

@@ -37,7 +37,7 @@ def describe(endpoints: Sequence[Endpoint], *, has_token: bool) -> Json:
 
 
 def _operation(endpoint: Endpoint, references: dict[type, Json]) -> Json:
-    content = {"application/json": {"schema": references[endpoint.reply]}}
+    content = {endpoint.media_type: {"schema": references[endpoint.reply]}}
     responses: Json = {
         str(endpoint.status): {"description": "Success.", "content": content},
         "default": {"description": "A problem.", "content": {MEDIA_TYPE: {"schema": references[Problem]}}},

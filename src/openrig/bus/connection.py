@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 
+from openrig.bus.checkup import BusCheckup
 from openrig.bus.dispatch import Dispatch
 from openrig.bus.envelopes import Envelopes
 from openrig.bus.feed import Feed
@@ -24,6 +25,9 @@ class Bus:
     work: Work
     feed: Feed
     turnstile: Turnstile
+    checkup: BusCheckup
+    # None unless the cache is a server of its own.
+    cache_checkup: BusCheckup | None
 
 
 @asynccontextmanager
@@ -40,6 +44,8 @@ async def open_bus(url: str, cache_url: str | None, namespace: str, lease_ms: in
             Work(server, envelopes),
             Feed(cache, namespace),
             Turnstile(server),
+            BusCheckup(server),
+            None if cache is server else BusCheckup(cache),
         )
 
 

@@ -22,3 +22,4 @@ class Node:
     queries: Queries
     policies: Policies
     submit: Callable[[Sequence[Submission]], Awaitable[list[RunView]]]
+    lease_ms: int

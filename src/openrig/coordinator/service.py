@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from random import Random, SystemRandom
 
 from openrig.background import repeating
@@ -63,7 +63,7 @@ class Coordinator:
         self.queries = Queries(store, catalog, self._engine, self._watchers, self._loader)
         self.sessions = SessionQueries(store, self.queries)
         self.gateway = Gateway(store, catalog, self._orders, self._watchers, lease_ms)
-        node = Node(store, bus, catalog, self._engine, self.queries, policies, self.submit)
+        node = Node(store, bus, catalog, self._engine, self.queries, policies, self.submit, lease_ms)
         self.recall = Recall(node)
         self.schedules = Schedules(node)
         self.cleanup = Cleanup(node)
@@ -85,9 +85,11 @@ class Coordinator:
             raise RefusedError(f"Run {run_id} has already {view.status}.", code="run_ended")
         return view
 
-    async def signal(self, run_id: str, name: str, payload: bytes) -> RunView:
+    async def signal(
+        self, run_id: str, name: str, payload: bytes, wait: tuple[int, int] | None = None
+    ) -> RunView:
         check_name(name, "the name of the signal")
-        await self._orders.ask(await self.queries.record(run_id), Signal(value=payload, name=name))
+        await self._orders.ask(await self.queries.record(run_id), Signal(value=payload, name=name, wait=wait))
         return await self.queries.run(run_id)
 
     async def retry(self, run_id: str) -> RunView:
@@ -159,15 +161,15 @@ async def open_coordinator(
     bus: Bus,
     definition: RigDefinition,
     lease_ms: int,
-    url: str = "",
-    policies: Policies | None = None,
+    url: str,
+    policies: Policies,
 ) -> AsyncIterator[Coordinator]:
-    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom(), url, policies or Policies())
+    coordinator = Coordinator(store, bus, definition, lease_ms, SystemRandom(), url, policies)
     async with (
         coordinator.telemetry.running(),
         coordinator.recall.running(),
         coordinator.running(),
-        coordinator.schedules.running(),
+        coordinator.schedules.running() if policies.timed_duties else nullcontext(),
         coordinator.cleanup.running(),
         coordinator.overview.running(),
     ):

@@ -139,6 +139,7 @@ def queue_again(state: RunState, task: Task) -> None:
     """As a new attempt, unless the last one never began."""
     if task.attempt.started_at is not None:
         state.changes.attempts.append((task.number, task.attempt))
+        task.first_queued_at = task.first_queued_at or task.attempt.queued_at
         task.attempt = Attempt(task.attempt.number + 1, state.now)
     tasks.queue(state, task)
 

@@ -25,7 +25,10 @@ def obey(state: RunState, order: AnyOrder) -> None:
         case Signal():
             if state.ended:
                 raise RefusedError(f"Run {state.run.id} has already ended.", code="run_ended")
-            waits.receive(state, order.name, order.value)
+            if order.wait:
+                _answer(state, *order.wait, order.name, order.value)
+            else:
+                waits.receive(state, order.name, order.value)
         case ChildWaits():
             children.hear_waiting(state, order)
         case ChildEnded():
@@ -61,6 +64,15 @@ def wake(state: RunState, task: Task, heard_until: int) -> None:
         attempts.count_failure(state, task, tasks.timed_out("the wait for its callback", step.timeout_ms))
 
 
+def _answer(state: RunState, number: int, request: int, name: str, payload: bytes) -> None:
+    """A signal for one wait, which is refused rather than kept for another."""
+    task = state.open.get(number)
+    if not (task and task.wait and task.wait.signal == name and (task.wait.request or task.input) == request):
+        raise RefusedError("This wait has already been answered, or has ended.", code="wait_over")
+    state.record("signal_received", signal=name)
+    waits.consume(state, task, name, payload)
+
+
 def _retry(state: RunState, order: Retry) -> None:
     run = state.run
     if order.round is not None and run.parent:
@@ -80,6 +92,7 @@ def _retry(state: RunState, order: Retry) -> None:
         message = f"Run {run.id} has completed, and none of its tasks failed. Fork it to run steps again."
         raise RefusedError(message, code="nothing_to_retry")
     run.error, run.output, run.retry_due = None, None, True
+    run.retried_at, run.finally_done = state.now, False
     state.move_run(RunStatus.PENDING)
     state.record("run_retried")
     machine.admit(state)

@@ -186,7 +186,7 @@ def _end(state: RunState, status: RunStatus, error: Failure | None) -> None:
     run.ending_untold = bool(run.parent or state.flow.finally_)
     state.move_run(status)
     state.record(f"run_{status}", **({"error": error} if error else {}))
-    if (alarm := state.tasks.get(ALARM)) and alarm.due_at:
+    if (alarm := state.tasks.get(ALARM)) and alarm.status is TaskStatus.WAITING:
         alarm.due_at, alarm.status = None, TaskStatus.CANCELLED
         state.touch(alarm)
     if run.takes_turns:
@@ -194,10 +194,10 @@ def _end(state: RunState, status: RunStatus, error: Failure | None) -> None:
 
 
 def _tell_ending(state: RunState) -> None:
-    name = state.flow.finally_
+    name = None if state.run.finally_done else state.flow.finally_
     value = children.final_input(state) if name else b""
     children.tell_ending(state)
-    state.run.ending_untold = False
+    state.run.ending_untold, state.run.finally_done = False, bool(state.flow.finally_)
     state.changes.run = True
     if name and len(state.run.ancestors) < children.MOST_DEPTH:
         state.changes.spawns.append(Spawn(None, "", state.flow.child(name), value))

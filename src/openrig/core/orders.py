@@ -31,6 +31,8 @@ class Retry(Order, kw_only=True):
 
 class Signal(Order, kw_only=True):
     name: str
+    # If it is for one wait alone: its task, and the number of the value that it shows.
+    wait: tuple[int, int] | None = None
 
 
 class Match(Order, kw_only=True):

@@ -28,3 +28,5 @@ class Embedding:
 class Policies:
     retention: Retention = Retention()
     embedding: Embedding = Embedding()
+    # Whether schedules and the clean-up fire. A stack that lasts for one command would abandon their work.
+    timed_duties: bool = True

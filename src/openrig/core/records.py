@@ -120,6 +120,9 @@ class Task(Struct, omit_defaults=True, kw_only=True, gc=False):
     sleep_ms: int | None = None
     # A retry has run its step again, as another task.
     replaced: bool = False
+    # Each is set only where its latest attempt does not give that time.
+    first_queued_at: int | None = None
+    ended_at: int | None = None
 
     @property
     def attempts(self) -> int:
@@ -178,12 +181,14 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     payers: tuple[int, ...] = ()
     # The `traceparent` that it was started under.
     trace: str | None = None
+    retried_at: int | None = None
     # It waits for its turn in its session.
     held: bool = False
     # What is left to do, in case one command cannot do it all.
     stop: Stop | None = None
     retry_due: bool = False
     ending_untold: bool = False
+    finally_done: bool = False
 
     @property
     def root(self) -> int:

@@ -77,6 +77,7 @@ def bring_note(state: RunState, task: Task, name: str, value: bytes) -> None:
 def _end(state: RunState, task: Task, status: TaskStatus, error: Failure | None) -> None:
     end_attempt(state, task, error)
     task.error, task.due_at = error, None
+    task.ended_at = None if task.attempt.finished_at == state.now else state.now
     if task.wait:
         state.changes.waits[task.number] = None
     for child in task.children.values():
