@@ -32,6 +32,11 @@ class Claim(NamedTuple):
         return _decode_assignment(self.envelope[1:]) if self.envelope[:1] == INLINE else None
 
 
+class Backlog(NamedTuple):
+    tasks: int
+    age_ms: int
+
+
 class Work:
     def __init__(self, server: Server, envelopes: Envelopes) -> None:
         self._server = server
@@ -55,6 +60,10 @@ class Work:
         names = [*(f"tasks:{agent}" for agent in agents), f"worker:{seat.worker}"]
         bells = [self._server.key(seat.epoch, f"bell:{name}") for name in names]
         await self._server.call("BLPOP", *bells, BLOCK_S, extra_s=BLOCK_S)
+
+    async def backlog(self, seat: Seat, agents: Iterable[str]) -> Backlog:
+        """As far as it is in Redis, which holds up to a window of each queue."""
+        return Backlog(*await self._server.inspect("backlog", seat.epoch, *agents))
 
     async def fetch(self, claim: Claim) -> Assignment | None:
         """A large assignment, or None if Redis has lost it."""

@@ -1,6 +1,7 @@
 """The commands that run until they are stopped: `up`, `serve` and `worker`."""
 
 import asyncio
+import re
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
@@ -31,10 +32,7 @@ def serve(project: Project, host: str, port: int | None) -> None:
 
 
 def worker(project: Project, agents: list[str], processes: str, concurrency: int) -> None:
-    if ":" in processes:
-        raise RefusedError("--processes MIN:MAX is not supported yet. Give one number, such as 4.")
-    if not processes.isdecimal() or int(processes) < 1:
-        raise RefusedError(f'--processes must be a number from 1 up, not "{processes}".')
+    least, most = _bounds(processes)
     known = project.definition.hosted_agents
     if not known:
         raise SetupError(f"{project.file} has no agent for a worker to run.")
@@ -43,9 +41,18 @@ def worker(project: Project, agents: list[str], processes: str, concurrency: int
             raise RefusedError(f"Agent {quoted(name)} is remote: its own workers claim its tasks over HTTP.")
         if name not in known:
             raise unknown_name(name, "agent", known, project.file)
-    plan = WorkerPlan(list(dict.fromkeys(agents)) or known, int(processes), concurrency)
+    plan = WorkerPlan(list(dict.fromkeys(agents)) or known, least, concurrency, most)
     slots = counted(plan.processes * plan.concurrency, "slot")
     _run(project, None, plan, f"Worker is ready with {slots} for {', '.join(plan.agents)}")
+
+
+def _bounds(processes: str) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,4})(?::(\d{1,4}))?", processes, re.ASCII)
+    if found is None or not 1 <= int(found[1]) <= int(found[2] or found[1]):
+        raise RefusedError(
+            f"--processes must be a number from 1 up, or a range such as 1:4, not {quoted(processes)}."
+        )
+    return int(found[1]), int(found[2] or found[1])
 
 
 def _listen(project: Project, host: str, port: int | None) -> Listener:

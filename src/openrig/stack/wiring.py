@@ -12,7 +12,7 @@ import secrets
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from openrig.stack.servers import open_servers
@@ -31,6 +31,8 @@ class WorkerPlan:
     agents: Sequence[str]
     processes: int = DEFAULT_PROCESSES
     concurrency: int = DEFAULT_CONCURRENCY
+    # If above `processes`, their number follows the backlog.
+    most_processes: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,13 @@ class Listener:
     sock: socket.socket
     token: str | None
     read_token: str | None = None
+    # Only a service fires schedules and cleans up.
+    is_service: bool = True
 
     @classmethod
     def private(cls) -> Listener:
         """For a stack that only the command which started it talks to."""
-        return cls(socket.create_server(("127.0.0.1", 0)), secrets.token_urlsafe(32))
+        return cls(socket.create_server(("127.0.0.1", 0)), secrets.token_urlsafe(32), is_service=False)
 
     @property
     def url(self) -> str:
@@ -98,7 +102,13 @@ async def _start(
         from openrig.worker.supervisor import open_worker
 
         worker = open_worker(
-            bus, definition, workers.agents, workers.processes, workers.concurrency, lease_ms
+            bus,
+            definition,
+            workers.agents,
+            workers.processes,
+            workers.concurrency,
+            lease_ms,
+            workers.most_processes,
         )
         host = _WorkerHost(await enter(asyncio.TaskGroup()), worker)
         parts.push_async_callback(host.stop)
@@ -114,7 +124,8 @@ async def _start(
         assert servers.postgres_url is not None
         store = await enter(open_store(servers.postgres_url, settings.namespace))
         url = settings.url.rstrip("/") if settings.url_is_set else api.url
-        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms, url, settings.policies))
+        policies = replace(settings.policies, timed_duties=api.is_service)
+        coordinator = await enter(open_coordinator(store, bus, definition, lease_ms, url, policies))
         await enter(serving(create_app(coordinator, token=api.token, read_token=api.read_token), api.sock))
 
     if host is None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from openrig.bus.turnstile import Want
 from openrig.core.limits import gate_of_agent, gate_of_limit
+from openrig.definitions.agents import Agent
 from openrig.definitions.model import RigDefinition
 from openrig.worker.frames import Enter, Leave, Pause
 from openrig.worker.gates import Gates, Need
@@ -31,6 +32,12 @@ class _Holder:
     waited_s: float = 0.0
 
 
+def gates_of(agent: Agent) -> list[str]:
+    """Always in this order, so that no two attempts each hold what the other waits for."""
+    own = [] if agent.concurrency is None else [gate_of_agent(agent.name)]
+    return own if agent.limit is None else [*own, gate_of_limit(agent.limit)]
+
+
 class Admission:
     def __init__(self, gates: Gates, definition: RigDefinition, on_room: Callable[[], None]) -> None:
         self._gates = gates
@@ -42,9 +49,6 @@ class Admission:
 
     def is_gated(self, agent: str) -> bool:
         return self._agents[agent].limit is not None or self._agents[agent].concurrency is not None
-
-    def is_held_up(self, agent: str) -> bool:
-        return self._ahead[agent] > 0
 
     def allowance(self, agent: str, most: int) -> int:
         """How many tasks of the agent to take."""
@@ -116,10 +120,8 @@ class Admission:
             self._note(holder)
 
     def _gates_of(self, agent: str) -> list[str]:
-        """Always in this order, so that no two attempts each hold what the other waits for."""
         spec = self._agents[agent]
-        own = [] if spec.concurrency is None else [gate_of_agent(agent)]
-        return own if spec.limit is None or spec.llm else [*own, gate_of_limit(spec.limit)]
+        return gates_of(spec)[:-1] if spec.llm and spec.limit else gates_of(spec)
 
     def _pass_all(self, holder: _Holder, gates: list[str], requests: int, then: Callable[[], None]) -> None:
         if gates:

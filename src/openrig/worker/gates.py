@@ -66,7 +66,10 @@ class Gates:
     def ask(self, need: Need) -> None:
         gate = self._gates[need.gate]
         gate.waiting[need] = None
-        if len(gate.waiting) == 1:
+        if not need.want.permits:
+            # Its attempt has a permit, which those ahead of it may be waiting for.
+            gate.waiting = dict.fromkeys(sorted(gate.waiting, key=lambda one: one.want.permits))
+        if next(iter(gate.waiting)) is need:
             self.wake(need.gate)
 
     def settle(self, need: Need, tokens: int | None = None) -> None:

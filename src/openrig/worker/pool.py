@@ -49,6 +49,8 @@ class Member:
     watch: asyncio.Task[None] | None = None
     # Why it was killed with useful work in it.
     cause: str | None = None
+    # It is sound, and drains only because there is too little work.
+    is_spare: bool = False
 
     @property
     def load(self) -> int:
@@ -68,7 +70,7 @@ class Pool:
     ) -> None:
         self._launch = launch
         self._agents = agents
-        self._concurrency = concurrency
+        self.concurrency = concurrency
         self._patience_s = lease_ms / 1000
         self._on_frame = on_frame
         self._on_death = on_death
@@ -80,7 +82,30 @@ class Pool:
 
     @property
     def room(self) -> int:
-        return sum(max(0, self._concurrency - member.load) for member in self._serving)
+        return sum(max(0, self.concurrency - member.load) for member in self._serving)
+
+    @property
+    def size(self) -> int:
+        return len(self._serving) + len(self._relaunches)
+
+    @property
+    def is_growing(self) -> bool:
+        return bool(self._relaunches)
+
+    def resize(self, processes: int) -> None:
+        """A process that is one too many takes no new attempts, and goes once its own have ended."""
+        for _ in range(processes - self.size):
+            if draining := next((one for one in self._members if one.is_spare and one.tokens), None):
+                draining.is_spare = False
+                self._serve(draining)
+            else:
+                self._launch_another()
+        for member in sorted(self._serving, key=lambda member: member.load)[
+            : max(0, len(self._serving) - processes)
+        ]:
+            member.is_spare = True
+            self._serving.remove(member)
+            self._end_if_useless(member)
 
     async def start(self, processes: int) -> list[AgentInfo]:
         members = [await self._add(self._agents) for _ in range(processes)]
@@ -91,7 +116,7 @@ class Pool:
 
     def place(self, token: str) -> Member | None:
         member = min(self._serving, key=lambda member: member.load, default=None)
-        if member is None or member.load >= self._concurrency:
+        if member is None or member.load >= self.concurrency:
             return None
         member.tokens.add(token)
         return member
@@ -125,6 +150,7 @@ class Pool:
     def retire(self, member: Member, token: str) -> None:
         """Only the death of its process will stop this attempt, and its neighbours may finish first."""
         member.unstoppable.add(token)
+        member.is_spare = False
         self._replace(member)
         self._end_if_useless(member)
         member.watch = member.watch or asyncio.create_task(self._end_if_stalled(member))
@@ -152,7 +178,7 @@ class Pool:
         self._on_room()
 
     def _grant_slots(self, member: Member) -> None:
-        while member.resuming and member.load - len(member.resuming) < self._concurrency:
+        while member.resuming and member.load - len(member.resuming) < self.concurrency:
             member.resuming.pop(next(iter(member.resuming)))()
 
     def _end_if_useless(self, member: Member) -> None:
@@ -178,9 +204,12 @@ class Pool:
     def _replace(self, member: Member) -> None:
         if member in self._serving:
             self._serving.remove(member)
-            task = asyncio.create_task(self._relaunch())
-            self._relaunches.add(task)
-            task.add_done_callback(self._relaunches.discard)
+            self._launch_another()
+
+    def _launch_another(self) -> None:
+        task = asyncio.create_task(self._relaunch())
+        self._relaunches.add(task)
+        task.add_done_callback(self._relaunches.discard)
 
     async def _relaunch(self) -> None:
         while True:
@@ -190,5 +219,5 @@ class Pool:
                 self._serve(member)
                 return
             except SetupError as error:
-                log.error("Cannot replace a worker process, and will try again: %s", error)
+                log.error("Cannot start another worker process, and will try again: %s", error)
                 await asyncio.sleep(_RELAUNCH_S)

@@ -14,6 +14,7 @@ from openrig.core.errors import SetupError, UnavailableError
 from openrig.core.messages import ROOM, WorkerInfo
 from openrig.definitions.model import RigDefinition
 from openrig.worker.admission import Admission
+from openrig.worker.autoscaler import Autoscaler
 from openrig.worker.gates import Gates
 from openrig.worker.jobs import Jobs
 from openrig.worker.lease import Lease
@@ -41,10 +42,13 @@ class Supervisor:
     ) -> None:
         self._work = bus.work
         self._agents = agents
+        self._bus = bus
+        self._definition = definition
         self._concurrency = concurrency
         self._room = Signal()
         self._progress = Signal()
         self._draining = False
+        self._autoscaler: Autoscaler | None = None
         # The reply to a claim was lost, so Redis may count tasks as ours that we have not seen.
         self._claim_in_doubt = False
         self._replies_in_doubt = False
@@ -78,6 +82,8 @@ class Supervisor:
     async def drain(self) -> None:
         """Take no new task, and return once every attempt has ended and its result is confirmed."""
         self._draining = True
+        if self._autoscaler:
+            self._autoscaler.stop()
         self._jobs.suspend_waiting()
         self._room.give()
         async with self._lease.claiming:
@@ -86,9 +92,15 @@ class Supervisor:
             await self._progress.wait(1)
 
     @asynccontextmanager
-    async def working(self, processes: int) -> AsyncIterator[None]:
+    async def working(self, processes: int, most_processes: int = 0) -> AsyncIterator[None]:
         outbox = self._outbox
-        loops = (self._claim, self._collect, outbox.send_small, outbox.send_large, outbox.resend_overdue)
+        loops = [self._claim, self._collect, outbox.send_small, outbox.send_large, outbox.resend_overdue]
+        if most_processes > processes:
+            bounds = range(processes, most_processes + 1)
+            self._autoscaler = Autoscaler(
+                self._bus, self._lease, self._pool, self._definition, self._agents, bounds
+            )
+            loops.append(self._autoscaler.tick)
         try:
             self._info.agents = await self._pool.start(processes)
             self._info.slots = processes * self._concurrency
@@ -183,6 +195,7 @@ async def open_worker(
     processes: int,
     concurrency: int,
     lease_ms: int,
+    most_processes: int = 0,
 ) -> AsyncIterator[Supervisor]:
     if definition.source is None:
         raise SetupError("A worker's processes load the rig from its file, and this rig has none.")
@@ -190,5 +203,5 @@ async def open_worker(
         raise SetupError(f"{definition.source} has no agent for a worker to serve.")
     async with aclosing(Launcher(definition.source.resolve(), definition.folder)) as launcher:
         supervisor = Supervisor(bus, launcher.launch, definition, list(agents), concurrency, lease_ms)
-        async with supervisor.working(processes):
+        async with supervisor.working(processes, most_processes):
             yield supervisor

@@ -78,13 +78,14 @@ if steps and steps >= 8 then
   steps = nil
 end
 
--- Workers take turns, or a large call would starve behind other workers' small ones.
+-- Workers take turns, or a large call would starve behind other workers' small ones. A call that needs no
+-- permit has one already, which those ahead of it may be waiting for.
 local first = redis.call('ZRANGE', line, 0, 0)[1]
 local passed, wait_ms, is_waiting = 0, 0, false
 while position < #ARGV and not is_waiting do
   local permits, calls, amount = tonumber(arg()), tonumber(arg()), tonumber(arg())
   is_waiting = true
-  if first and first ~= worker then
+  if first and first ~= worker and permits > 0 then
     wait_ms = 0
   elseif steps and (steps < 0 or paused[3] + passed >= 2 ^ steps) then
     wait_ms = paused[1] + math.max(0, steps + 1) * paused[2] - now
