@@ -13,6 +13,7 @@ from openrig.client.address import resolve_token, resolve_url
 from openrig.client.connections import AsyncConnections, BlockingConnections
 from openrig.client.exchange import Call, Plan
 from openrig.client.plans import Event, Plans
+from openrig.core.recall import DEFAULT_K, DEFAULT_SPACE, Metadata, Recollection
 from openrig.core.snapshot import Run
 
 T = TypeVar("T")
@@ -125,6 +126,27 @@ class Client:
     def fork(self, id: Run | str, from_step: str, *, idempotency_key: str | None = None) -> Run:
         """Start a new run that reuses this one's outputs, except from one step on."""
         return self._drive(self._plans.fork(id, from_step, idempotency_key))
+
+    def remember(self, text: str, *, space: str = DEFAULT_SPACE, metadata: Metadata | None = None) -> str:
+        """Add to long-term memory, and return the entry's id. The same text and metadata are one entry."""
+        return self._drive(self._plans.remember(text, space, metadata))
+
+    def recall(
+        self, query: str, *, space: str = DEFAULT_SPACE, k: int = DEFAULT_K, where: Metadata | None = None
+    ) -> builtins.list[Recollection]:
+        """The `k` entries nearest in meaning, among those whose metadata has the values of `where`."""
+        return self._drive(self._plans.recall(query, space, k, where))
+
+    def forget(
+        self,
+        ids: str | Iterable[str] | None = None,
+        *,
+        space: str = DEFAULT_SPACE,
+        where: Metadata | None = None,
+        everything: bool = False,
+    ) -> int:
+        """Delete entries by id or by metadata, or else the whole space. Returns how many there were."""
+        return self._drive(self._plans.forget(ids, space, where, everything))
 
     def close(self) -> None:
         """Close the connections. Runs go on."""
@@ -264,6 +286,29 @@ class AsyncClient:
     async def fork(self, id: Run | str, from_step: str, *, idempotency_key: str | None = None) -> Run:
         """Start a new run that reuses this one's outputs, except from one step on."""
         return await self._drive(self._plans.fork(id, from_step, idempotency_key))
+
+    async def remember(
+        self, text: str, *, space: str = DEFAULT_SPACE, metadata: Metadata | None = None
+    ) -> str:
+        """Add to long-term memory, and return the entry's id. The same text and metadata are one entry."""
+        return await self._drive(self._plans.remember(text, space, metadata))
+
+    async def recall(
+        self, query: str, *, space: str = DEFAULT_SPACE, k: int = DEFAULT_K, where: Metadata | None = None
+    ) -> builtins.list[Recollection]:
+        """The `k` entries nearest in meaning, among those whose metadata has the values of `where`."""
+        return await self._drive(self._plans.recall(query, space, k, where))
+
+    async def forget(
+        self,
+        ids: str | Iterable[str] | None = None,
+        *,
+        space: str = DEFAULT_SPACE,
+        where: Metadata | None = None,
+        everything: bool = False,
+    ) -> int:
+        """Delete entries by id or by metadata, or else the whole space. Returns how many there were."""
+        return await self._drive(self._plans.forget(ids, space, where, everything))
 
     async def close(self) -> None:
         """Close the connections. Runs go on."""

@@ -11,6 +11,17 @@ import msgspec
 
 from openrig.client.exchange import Call, Exchange, Plan
 from openrig.core.errors import OpenRigError, RefusedError
+from openrig.core.recall import (
+    Forget,
+    Forgotten,
+    Metadata,
+    NewEntry,
+    Recollected,
+    Recollection,
+    Remember,
+    Remembered,
+    Search,
+)
 from openrig.core.snapshot import Run, RunFailed
 from openrig.core.states import RUN_ENDINGS
 from openrig.core.values import check_name, encode_value
@@ -127,6 +138,21 @@ class Plans:
         check_name(step, "the step's name")
         body = msgspec.json.encode({"from": step, "idempotency_key": _key(key)})
         return self._call(Call("POST", f"{_path(run)}/fork", body=body), Run)
+
+    def remember(self, text: str, space: str, metadata: Metadata | None) -> Plan[str]:
+        body = msgspec.json.encode(Remember([NewEntry(text, metadata)], space).checked())
+        return (yield from self._call(Call("POST", "/v1/memory", body=body), Remembered)).ids[0]
+
+    def recall(self, query: str, space: str, k: int, where: Metadata | None) -> Plan[list[Recollection]]:
+        body = msgspec.json.encode(Search(query, space, k, where).checked())
+        return (yield from self._call(Call("POST", "/v1/memory/search", body=body), Recollected)).entries
+
+    def forget(
+        self, ids: str | Iterable[str] | None, space: str, where: Metadata | None, everything: bool
+    ) -> Plan[int]:
+        listed = None if ids is None else [ids] if isinstance(ids, str) else list(ids)
+        body = msgspec.json.encode(Forget(space, listed, where, everything).checked())
+        return (yield from self._call(Call("POST", "/v1/memory/forget", body=body), Forgotten)).deleted
 
 
 def _path(run: Run | str) -> str:

@@ -14,8 +14,19 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from openrig.core.errors import InvalidValueError, PermanentError
+from openrig.core.errors import InvalidValueError, PermanentError, UnavailableError
 from openrig.core.messages import SUCCESS
+from openrig.core.recall import (
+    DEFAULT_K,
+    DEFAULT_SPACE,
+    Answer,
+    Metadata,
+    NewEntry,
+    Question,
+    Recollection,
+    Remember,
+    Search,
+)
 from openrig.core.records import CHECKPOINT
 from openrig.core.snapshot import ChildFailed, Run
 from openrig.core.values import check_name, decode_value, encode_value
@@ -152,6 +163,20 @@ class Context(_Facts):
             raise PermanentError(message, code="no_session")
         return Memory(self._attempt.link, "session")
 
+    async def remember(
+        self, text: str, *, space: str = DEFAULT_SPACE, metadata: Metadata | None = None
+    ) -> str:
+        """Add to long-term memory, and return the entry's id. The same text and metadata are one entry."""
+        request = Remember([NewEntry(text, metadata)], space).checked()
+        await self._consult(Question(remember=request))
+        return request.entries[0].id
+
+    async def recall(
+        self, query: str, *, space: str = DEFAULT_SPACE, k: int = DEFAULT_K, where: Metadata | None = None
+    ) -> list[Recollection]:
+        """The `k` entries nearest in meaning, among those whose metadata has the values of `where`."""
+        return (await self._consult(Question(search=Search(query, space, k, where).checked()))).entries
+
     @asynccontextmanager
     async def lock(self, name: str) -> AsyncIterator[None]:
         """Exclusive across all workers. It is freed at the latest when the attempt ends or dies."""
@@ -170,6 +195,13 @@ class Context(_Facts):
     def emit(self, text: str) -> None:
         """Add to the step's live output."""
         self._attempt.link.emit(_text(text))
+
+    async def _consult(self, question: Question) -> Answer:
+        reply = await self._attempt.link.consult(msgspec.json.encode(question))
+        answer = msgspec.json.decode(reply, type=Answer)
+        if answer.outage:
+            raise UnavailableError(answer.outage, code="embedding_unavailable")
+        return answer
 
     async def _take(self, name: str) -> None:
         check_name(name, "the name of the lock")
@@ -234,6 +266,16 @@ class BlockingContext(_Facts):
     def session_memory(self) -> BlockingMemory:
         """Shared by all runs of the session."""
         return BlockingMemory(self._context.session_memory, self._wait)
+
+    def remember(self, text: str, *, space: str = DEFAULT_SPACE, metadata: Metadata | None = None) -> str:
+        """Add to long-term memory, and return the entry's id. The same text and metadata are one entry."""
+        return self._wait(self._context.remember(text, space=space, metadata=metadata))
+
+    def recall(
+        self, query: str, *, space: str = DEFAULT_SPACE, k: int = DEFAULT_K, where: Metadata | None = None
+    ) -> list[Recollection]:
+        """The `k` entries nearest in meaning, among those whose metadata has the values of `where`."""
+        return self._wait(self._context.recall(query, space=space, k=k, where=where))
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:

@@ -1,0 +1,89 @@
+-- {vector} and {dimensions} are filled in: see recall_setup.sql. A write that names a task stores nothing
+-- unless the task has that fence, and locks its row so that the attempt cannot end in between.
+
+-- name: recall_space
+SELECT number, name, model, dimensions FROM spaces WHERE name = $1;
+
+-- name: recall_spaces
+SELECT number, name, model, dimensions FROM spaces WHERE name > $1 ORDER BY name LIMIT $2;
+
+-- name: recall_add_space
+WITH fence AS MATERIALIZED (
+    SELECT $1::bigint IS NULL OR EXISTS (
+        SELECT FROM tasks WHERE (run, number, fence) = ($1, $2::int, $3::int) FOR SHARE
+    ) AS holds
+), added AS (
+    INSERT INTO spaces (name, model, dimensions) SELECT $4::text, $5::text, $6::int FROM fence WHERE holds
+    ON CONFLICT DO NOTHING
+)
+SELECT holds FROM fence;
+
+-- name: recall_add
+-- Gives no row if the space is gone. $9 holds the vectors end to end, and each of $8 an entry's tags.
+WITH fence AS MATERIALIZED (
+    SELECT $1::bigint IS NULL OR EXISTS (
+        SELECT FROM tasks WHERE (run, number, fence) = ($1, $2::int, $3::int) FOR SHARE
+    ) AS holds
+    FROM (SELECT FROM spaces WHERE number = $4 FOR KEY SHARE) AS space
+), added AS (
+    INSERT INTO recollections_{dimensions} (space, id, text, metadata, tags, embedding)
+    SELECT $4, id, text, metadata,
+           ARRAY(SELECT substr(tags, at, 16) FROM generate_series(1, length(tags), 16) AS at),
+           {vector}.l2_normalize(
+               ($9::real[])[(place - 1) * {dimensions} + 1 : place * {dimensions}]::{vector}.vector
+           )::{vector}.halfvec
+    FROM unnest($5::text[], $6::bytea[], $7::bytea[], $8::bytea[]) WITH ORDINALITY
+        AS new (id, text, metadata, tags, place)
+    WHERE (SELECT holds FROM fence)
+    -- In one order, so that two writers of the same entries cannot block each other.
+    ORDER BY id
+    ON CONFLICT DO NOTHING
+)
+SELECT holds FROM fence;
+
+-- name: recall_count
+-- How many entries match, up to $3.
+SELECT count(*) FROM (
+    SELECT FROM recollections_{dimensions} WHERE space = $1 AND ($2::bytea[] IS NULL OR tags @> $2) LIMIT $3
+) AS matching;
+
+-- name: recall_exactly
+-- Ordered by the score, which the vector index cannot give, so that it is not used.
+SELECT id, text, metadata, created_at,
+       {vector}.inner_product(
+           embedding, {vector}.l2_normalize($3::real[]::{vector}.vector)::{vector}.halfvec
+       ) AS score
+FROM recollections_{dimensions}
+WHERE space = $1 AND ($2::bytea[] IS NULL OR tags @> $2)
+ORDER BY score DESC, id LIMIT $4;
+
+-- name: recall_by_index
+-- The scan goes on until $4 entries have passed the filter. IS TRUE hides the filter from the other
+-- indexes, and the settings stand in the LIMIT because that is evaluated before the scan begins.
+SELECT id, text, metadata, created_at, -distance AS score FROM (
+    SELECT id, text, metadata, created_at,
+           embedding OPERATOR({vector}.<#>)
+               {vector}.l2_normalize($3::real[]::{vector}.vector)::{vector}.halfvec AS distance
+    FROM recollections_{dimensions}
+    WHERE (space = $1 AND ($2::bytea[] IS NULL OR tags @> $2)) IS TRUE
+    ORDER BY distance
+    LIMIT (
+        SELECT $4::int FROM set_config('hnsw.ef_search', $5::int::text, true) AS breadth,
+                            set_config('hnsw.iterative_scan', 'relaxed_order', true) AS persistence
+    )
+) AS candidates
+ORDER BY score DESC, id;
+
+-- name: recall_forget
+WITH deleted AS (
+    DELETE FROM recollections_{dimensions} WHERE space = $1 AND id = ANY(ARRAY(
+        SELECT id FROM recollections_{dimensions}
+        WHERE space = $1 AND ($2::bytea[] IS NULL OR tags @> $2) AND ($3::text[] IS NULL OR id = ANY($3))
+        ORDER BY id LIMIT $4 FOR UPDATE
+    ))
+    RETURNING 1
+)
+SELECT count(*) FROM deleted;
+
+-- name: recall_drop_space
+DELETE FROM spaces WHERE number = $1;
