@@ -2,6 +2,7 @@
 
 from openrig.coordinator.cache import load_values
 from openrig.coordinator.intake import Submission
+from openrig.coordinator.queries import not_found
 from openrig.core.bands import priority_of
 from openrig.core.errors import RefusedError
 from openrig.core.flow import FlowSpec
@@ -25,6 +26,8 @@ async def fork_of(source: RunState, flow: FlowSpec, step: str, key: str | None, 
     errors = {task.step: task.group.errors for task in kept if task.group}
     numbers = [RUN_INPUT, *(task.output for task in kept), *errors.values()]
     await load_values(runs, [(source, number) for number in numbers if number])
+    if any(number and number not in source.values for number in numbers):
+        raise not_found(source.run.id)
     value = source.values.get
     reused = {
         task.step: Reused(task.status, value(task.output or 0), task.error, value(errors.get(task.step) or 0))

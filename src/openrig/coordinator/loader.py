@@ -26,11 +26,12 @@ class Loader:
         self._signal.give()
         return await future
 
-    async def complete(self, state: RunState) -> None:
-        """Add the other values that a view shows."""
+    async def complete(self, state: RunState) -> bool:
+        """Add the other values that a view shows. False if a clean-up has deleted the run meanwhile."""
         whole = [RUN_INPUT] if state.run.output is None else [RUN_INPUT, state.run.output]
-        await load_values(self._runs, [(state, key) for key in whole])
         await load_values(self._runs, _step_outputs(state), SHOWN_STEP_BYTES)
+        await load_values(self._runs, [(state, key) for key in whole])
+        return all(key in state.values for key in whole)
 
     async def tick(self) -> None:
         if not self._wanted:

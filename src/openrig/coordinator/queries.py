@@ -52,13 +52,14 @@ class Queries:
 
     async def run(self, run_id: str, wait_s: float = 0) -> RunView:
         state = await (self._ended(run_id, wait_s) if wait_s else self.state(run_id))
-        await self._loader.complete(state)
+        if not await self._loader.complete(state):
+            raise not_found(run_id)
         return self._presenter.run(state)
 
     async def record(self, run_id: str) -> Run:
         run = await self._store.history.run(_checked(run_id))
         if run is None:
-            raise _not_found(run_id)
+            raise not_found(run_id)
         return run
 
     async def runs(
@@ -100,6 +101,8 @@ class Queries:
         for (task, earlier), own in zip(found, keys, strict=False):
             if large := [key for key in own if key not in values]:
                 values |= await load(large)
+            if any(key not in values for key in own):
+                raise not_found(run_id)
             views.append(self._presenter.task(run, task, earlier, {key[1]: values[key] for key in own}))
             size += sum(len(values[key]) for key in own)
             if size > _PAGE_BYTES:
@@ -137,7 +140,7 @@ class Queries:
             while True:
                 found = await self._store.history.events(run_id, min(after, 2**62), limit + 1)
                 if found is None:
-                    raise _not_found(run_id)
+                    raise not_found(run_id)
                 status, events = found
                 if events or status in RUN_ENDINGS or loop.time() >= deadline:
                     shown = [event | {"time": time_of(event["time"])} for event in events[:limit]]
@@ -173,7 +176,7 @@ class Queries:
         """With its small values, and without most of its items."""
         state = await self._loader.load(_checked(run_id))
         if state is None:
-            raise _not_found(run_id)
+            raise not_found(run_id)
         return state
 
     async def _ended(self, run_id: str, wait_s: float) -> RunState:
@@ -203,13 +206,13 @@ def _agent_view(agent: AgentInfo, workers: int) -> AgentView:
     )
 
 
-def _not_found(run_id: str) -> RefusedError:
+def not_found(run_id: str) -> RefusedError:
     return RefusedError(f"There is no run {quoted(run_id)}.", code="run_not_found")
 
 
 def _checked(run_id: str) -> str:
     if not _RUN_ID.fullmatch(run_id):
-        raise _not_found(run_id)
+        raise not_found(run_id)
     return run_id
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from importlib.resources import files
 from typing import Any
 
@@ -14,6 +14,9 @@ from openrig.core.errors import SetupError, UnavailableError
 TIMEOUT_S = 15.0
 _CONNECT_TIMEOUT_S = 5.0
 _CONNECTIONS = 6
+
+# Runs the query of this name.
+Fetch = Callable[..., Awaitable[list[asyncpg.Record]]]
 
 _BAD_SETUP = (
     asyncpg.InvalidAuthorizationSpecificationError,
@@ -50,7 +53,7 @@ def columns(rows: Sequence[tuple[Any, ...]], width: int) -> list[Sequence[Any]]:
 
 
 class Pool:
-    """Every query is one statement, and so one transaction and one round trip."""
+    """Outside `transaction`, a query is one statement, and so one transaction and one round trip."""
 
     def __init__(self, url: str, namespace: str, *, plans: str) -> None:
         self._url = url
@@ -91,25 +94,35 @@ class Pool:
         return await self.execute(QUERIES[query], *args, timeout_s=timeout_s)
 
     async def execute(self, statement: str, *args: Any, timeout_s: float) -> list[asyncpg.Record]:
+        async with self._connection(timeout_s) as connection:
+            return await connection.fetch(statement, *args)
+
+    @asynccontextmanager
+    async def transaction(self, timeout_s: float) -> AsyncIterator[Fetch]:
+        """For statements that must see what happened while an earlier one took its locks."""
+        async with self._connection(timeout_s) as connection:
+            # A coordinator that freezes must not keep the locks.
+            await connection.execute("BEGIN; SET LOCAL idle_in_transaction_session_timeout = '10s'")
+            yield lambda query, *args: connection.fetch(QUERIES[query], *args)
+            await connection.execute("COMMIT")
+
+    @asynccontextmanager
+    async def _connection(self, timeout_s: float) -> AsyncIterator["asyncpg.Connection[asyncpg.Record]"]:
         try:
             with translating_errors():
                 async with asyncio.timeout(timeout_s), self._room:
-                    return await self._fetch(statement, args)
+                    connection = self._take_idle() or await self.connect()
+                    try:
+                        yield connection
+                    except BaseException:
+                        # Not handed back: waiting for a dead server to confirm a cancellation could hang.
+                        connection.terminate()
+                        raise
+                    self._idle.append(connection)
         except UnavailableError:
             # After a failover the idle connections lead to the old server, and each would hang in its turn.
             self.close()
             raise
-
-    async def _fetch(self, statement: str, args: Sequence[Any]) -> list[asyncpg.Record]:
-        connection = self._take_idle() or await self.connect()
-        try:
-            rows = await connection.fetch(statement, *args)
-        except BaseException:
-            # Not handed back: waiting for a dead server to confirm a cancellation could hang.
-            connection.terminate()
-            raise
-        self._idle.append(connection)
-        return rows
 
     def _take_idle(self) -> "asyncpg.Connection[asyncpg.Record] | None":
         while self._idle:

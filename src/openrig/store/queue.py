@@ -1,5 +1,6 @@
 """The work that waits in PostgreSQL: backlog, timers, orders and signals."""
 
+import asyncio
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -7,14 +8,18 @@ import msgspec
 from msgspec.structs import replace
 
 from openrig.core.bands import RANK_SPAN, Lane
+from openrig.core.errors import RefusedError
 from openrig.core.messages import Ticket
 from openrig.core.orders import Answer, AnyOrder
 from openrig.core.records import Run, Task
+from openrig.store.archive import MOVE_TIMEOUT_S
 from openrig.store.pool import Pool, columns
 from openrig.store.rows import order_row
 from openrig.store.runs import decode_task
 
 _MOST_BYTES = 16 * 2**20
+# Unpacking may be slow, and must leave connections for the commits.
+_MOST_UNPACKING = 2
 _orders: msgspec.json.Decoder[AnyOrder] = msgspec.json.Decoder(AnyOrder)
 
 
@@ -33,6 +38,7 @@ class Meeting(NamedTuple):
 class Queue:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
+        self._unpacking = asyncio.Semaphore(_MOST_UNPACKING)
 
     async def backlog(self, lane: Lane, partitions: Collection[int], limit: int) -> list[tuple[int, int]]:
         """Run and task numbers, in the order to send them."""
@@ -62,7 +68,17 @@ class Queue:
         return [(key, run, replace(_orders.decode(record), value=value)) for key, run, record, value in rows]
 
     async def add_order(self, run: Run, order: AnyOrder) -> int:
-        rows = await self._pool.fetch("add_order", *order_row(run.partition, run.number, order))
+        """A packed run is brought back to the hot tables, with its whole tree."""
+        row = order_row(run.partition, run.number, order)
+        rows = await self._pool.fetch("add_order", *row)
+        while not rows:
+            async with self._unpacking, self._pool.transaction(MOVE_TIMEOUT_S) as fetch:
+                if not await fetch("hold_hot_run", run.number) and await fetch("hold_packed_tree", run.root):
+                    await fetch("unpack", run.root)
+                rows = await fetch("add_order", *row)
+                is_gone = not rows and not await fetch("is_kept", run.number)
+            if is_gone:
+                raise RefusedError(f"Run {run.id} has just been deleted.", code="run_not_found")
         return int(rows[0][0])
 
     async def take_answer(self, order: int) -> Answer | None:

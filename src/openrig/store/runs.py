@@ -33,6 +33,8 @@ class Runs:
         return [
             RunState(run, flows[run.flow_version], map(decode_task, tasks), seq, time)
             for run, (_, tasks, seq, time) in zip(runs, rows, strict=True)
+            # Else a clean-up has just deleted both.
+            if run.flow_version in flows
         ]
 
     async def values(

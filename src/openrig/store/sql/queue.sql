@@ -28,7 +28,11 @@ SELECT id, run, record, value FROM (
 WHERE earlier < $3 ORDER BY id;
 
 -- name: add_order
-INSERT INTO orders (partition, run, record, value) VALUES ($1, $2, $3, $4) RETURNING id;
+-- Returns nothing if the run is not in the hot tables, or a clean-up has it. The lock keeps clean-ups off
+-- until the order can be seen, and does not hold up a commit.
+INSERT INTO orders (partition, run, record, value)
+SELECT $1, number, $3, $4 FROM runs WHERE number = $2 FOR KEY SHARE SKIP LOCKED
+RETURNING id;
 
 -- name: take_answer
 -- Also drops the answers whose askers have gone.

@@ -4,15 +4,19 @@
 UPDATE counters SET value = greatest(value, now_ms() * 1000) + $1 WHERE name = 'run' RETURNING value;
 
 -- name: load_runs
--- Runs by number or id, each with its tasks and its latest event, from one snapshot.
+-- Runs by number or id, each with its tasks and its latest event, from one snapshot. A packed run is
+-- found only by id, which is how to learn whether it was stored. Nothing that comes by number can change it.
 SELECT runs.record, ARRAY(SELECT record FROM tasks WHERE run = runs.number), latest.last_seq, latest.time
 FROM runs, LATERAL (
     SELECT last_seq, time FROM events WHERE run = runs.number ORDER BY last_seq DESC LIMIT 1
 ) AS latest
-WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[]);
+WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[])
+UNION ALL
+SELECT record, ARRAY(SELECT record FROM packed_rows(number, 'task', -1)), last_seq, last_time
+FROM packed_runs WHERE id = ANY($2);
 
 -- name: view_runs
--- The same, but of a run's items only a few that are open.
+-- The same, packed or not, but of a run's items only a few that are open.
 SELECT runs.record,
        ARRAY(SELECT record FROM tasks WHERE run = runs.number AND number < 100000000) || ARRAY(
            SELECT record FROM tasks
@@ -24,15 +28,21 @@ SELECT runs.record,
 FROM runs, LATERAL (
     SELECT last_seq, time FROM events WHERE run = runs.number ORDER BY last_seq DESC LIMIT 1
 ) AS latest
-WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[]);
+WHERE number = ANY($1::bigint[]) OR id = ANY($2::text[])
+UNION ALL
+SELECT record, ARRAY(SELECT record FROM packed_rows(number, 'task', -1, 99999999)), last_seq, last_time
+FROM packed_runs WHERE number = ANY($1) OR id = ANY($2);
 
 -- name: load_flows
-SELECT version, record FROM flows WHERE version = ANY($1::text[]);
+SELECT version, record FROM flows WHERE version = ANY($1::text[])
+UNION ALL SELECT version, record FROM retired_flows WHERE version = ANY($1);
 
 -- name: load_values
-SELECT wanted.run, wanted.number,
-       (SELECT value FROM payloads
-        WHERE (run, number) = (wanted.run, wanted.number) AND octet_length(value) <= wanted.most_bytes)
+SELECT wanted.run, wanted.number, coalesce(
+    (SELECT value FROM payloads
+     WHERE (run, number) = (wanted.run, wanted.number) AND octet_length(value) <= wanted.most_bytes),
+    (SELECT record FROM packed_rows(wanted.run, 'value', wanted.number, wanted.number, 1, NULL, wanted.most_bytes))
+)
 FROM unnest($1::bigint[], $2::int[], $3::int[]) AS wanted (run, number, most_bytes);
 
 -- name: load_notes
@@ -43,5 +53,5 @@ FROM unnest($1::bigint[], $2::int[], $3::text[]) AS wanted (run, task, name);
 -- name: find_by_keys
 SELECT found.record
 FROM unnest($1::text[], $2::text[]) AS wanted (flow, key), LATERAL (
-    SELECT record FROM runs WHERE flow = wanted.flow AND idempotency_key = wanted.key LIMIT 1
+    SELECT record FROM kept_runs WHERE flow = wanted.flow AND idempotency_key = wanted.key LIMIT 1
 ) AS found;

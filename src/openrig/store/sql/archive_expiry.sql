@@ -1,0 +1,102 @@
+-- What a clean-up looks at, and what it deletes. The lists of roots are only candidates: each gives at most
+-- $3 that are numbered above $2 and ended by $1, and their trees are checked under a lock before any change.
+
+-- name: hot_roots
+SELECT number FROM runs WHERE root IS NULL AND finished_at <= $1 AND number > $2 ORDER BY number LIMIT $3;
+
+-- name: kept_roots
+SELECT number FROM kept_runs WHERE root IS NULL AND created_at <= $1 AND finished_at <= $1 AND number > $2
+ORDER BY number LIMIT $3;
+
+-- name: roots_with_memory
+SELECT number FROM kept_runs
+WHERE number = ANY(ARRAY(
+    SELECT DISTINCT split_part(owner, '/', 2)::bigint FROM memory WHERE owner > 'run/' AND owner < 'run0'
+)) AND finished_at <= $1 AND number > $2
+ORDER BY number LIMIT $3;
+
+-- name: roots_with_checkpoints
+SELECT DISTINCT coalesce(root, number) FROM kept_runs
+WHERE number = ANY(ARRAY(
+    SELECT run FROM notes
+    UNION SELECT split_part(owner, '/', 2)::bigint FROM memory WHERE owner > 'task/' AND owner < 'task0'
+)) AND finished_at <= $1 AND coalesce(root, number) > $2
+ORDER BY 1 LIMIT $3;
+
+-- name: drop_run_memory
+-- Counts the keys of these roots, and deletes them if $2.
+WITH found AS (
+    SELECT owner, key, value IS NOT NULL AS has_value FROM memory
+    WHERE owner = ANY(ARRAY(SELECT 'run/' || root FROM unnest($1::bigint[]) AS root))
+), dropped AS (
+    DELETE FROM memory WHERE $2 AND owner = ANY(ARRAY(SELECT DISTINCT owner FROM found))
+)
+SELECT count(*) FROM found WHERE has_value;
+
+-- name: drop_checkpoints
+-- $1 is the roots and $2 all their runs. Counts, and deletes if $3. '0' is the character after '/'.
+WITH found AS (
+    SELECT owner FROM unnest($1::bigint[]) AS root
+    JOIN memory ON owner > 'task/' || root || '/' AND owner < 'task/' || root || '0'
+), dropped AS (
+    DELETE FROM memory WHERE $3 AND owner = ANY(ARRAY(SELECT DISTINCT owner FROM found))
+), dropped_notes AS (
+    DELETE FROM notes WHERE $3 AND run = ANY($2::bigint[])
+)
+SELECT (SELECT count(*) FROM found) + (SELECT count(*) FROM notes WHERE run = ANY($2));
+
+-- name: idle_sessions
+-- Those after $2 by name whose runs, if any are left, all ended by $1.
+SELECT name FROM sessions
+WHERE updated_at <= $1 AND name > $2
+  AND NOT EXISTS (SELECT FROM kept_runs WHERE session = name AND (finished_at IS NULL OR finished_at > $1))
+ORDER BY name LIMIT $3;
+
+-- name: lock_sessions
+-- The commit that accepts a session's run writes the session's row too.
+SELECT ARRAY(SELECT name FROM sessions WHERE name = ANY($1::text[]) FOR UPDATE SKIP LOCKED);
+
+-- name: drop_sessions
+-- Those of these that have no run, with their memory and their agents' threads.
+WITH dropped AS (
+    DELETE FROM sessions WHERE name = ANY($1::text[]) AND NOT EXISTS (SELECT FROM kept_runs WHERE session = name)
+    RETURNING name, 'thread/' || length(name) || '/' || name AS threads
+), agents AS (
+    DELETE FROM session_agents WHERE session = ANY(ARRAY(SELECT name FROM dropped))
+), memories AS (
+    DELETE FROM memory WHERE owner = ANY(ARRAY(
+        SELECT 'session/' || name FROM dropped
+        UNION SELECT owner FROM dropped JOIN memory ON owner > threads || '/' AND owner < threads || '0'
+    ))
+)
+SELECT count(*) FROM dropped;
+
+-- name: idle_flows
+-- The versions after $2 whose runs, if any are left, all ended by $1.
+SELECT version FROM (
+    SELECT version FROM (SELECT version FROM flows UNION SELECT version FROM retired_flows) AS stored
+    WHERE version > $2
+      AND NOT EXISTS (SELECT FROM packed_runs WHERE flow_version = version AND finished_at > $1)
+    EXCEPT SELECT flow_version_of(record) FROM runs WHERE finished_at IS NULL OR finished_at > $1
+) AS idle
+ORDER BY version LIMIT $3;
+
+-- name: lock_flows
+-- A commit that finds its new run's version stored takes no lock on that row, so nothing less waits for it.
+LOCK TABLE flows IN SHARE ROW EXCLUSIVE MODE NOWAIT;
+
+-- name: retire_flows
+WITH moved AS (DELETE FROM flows WHERE version = ANY($1::text[]) RETURNING version, record)
+INSERT INTO retired_flows SELECT * FROM moved;
+
+-- name: drop_retired_flows
+-- Every run that relies on a retired row was committed before that row was, so this snapshot has them all.
+WITH dropped AS (
+    DELETE FROM retired_flows WHERE version IN (
+        SELECT version FROM retired_flows
+        WHERE NOT EXISTS (SELECT FROM packed_runs WHERE flow_version = version)
+        EXCEPT SELECT flow_version_of(record) FROM runs
+    )
+    RETURNING version
+)
+SELECT count(DISTINCT version) FROM dropped;
