@@ -1,11 +1,14 @@
 """Judges a drill from its evidence alone, with no I/O, clock or randomness."""
 
+import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from statistics import median
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from openrig.drill.causes import Causes
 from openrig.drill.evidence import UNREAD, Evidence, Execution, Kind, ShownRun, ShownStep
@@ -52,9 +55,10 @@ class _Audit:
         self._causes = Causes(evidence)
         self._verdict = Verdict(len(evidence.runs), len(evidence.executions))
         self._found = self._verdict.violations
-        self._by_mark = {one.mark: one for one in evidence.executions}
+        executions = _placed(evidence)
+        self._by_mark = {one.mark: one for one in executions}
         self._by_run: defaultdict[str, dict[str, list[Execution]]] = defaultdict(dict)
-        for one in sorted(evidence.executions, key=lambda one: (one.rank, one.began)):
+        for one in sorted(executions, key=lambda one: (one.rank, one.began)):
             self._by_run[one.run].setdefault(one.step, []).append(one)
         # The times from and until which some step waited for OpenRig.
         self._waits: list[tuple[float, float]] = []
@@ -68,22 +72,28 @@ class _Audit:
         if unread := sum(run.status == UNREAD for run in evidence.runs):
             self._found.incomplete.append(f"{unread} of the runs could not be read back.")
         # After a mishap, a batch may be stored whose acknowledgement the drill did not wait for.
-        if not evidence.mishaps:
+        # And the children of a run that did not complete may not be known.
+        if not evidence.mishaps and all(run.status in ("completed", None) for run in evidence.runs):
             for stray in sorted(self._by_run.keys() - {run.id for run in evidence.runs}):
                 self._found.counted_twice.append(f"Run {stray} was executed beside the one acknowledged.")
+        self._judge_sessions()
         self._judge_faults()
         return self._verdict
 
     def _judge_run(self, run: ShownRun) -> None:
         needs, steps = self._evidence.needs[run.flow], self._by_run[run.id]
+        failing = {step for flow, step in self._evidence.failing if flow == run.flow}
+        results = {step for step, shown in run.steps.items() if shown.output} | (failing & steps.keys())
         if run.status is None:
             self._found.lost.append(f"Run {run.id} of {run.flow} was acknowledged, and is gone.")
         elif run.status != "completed":
             self._found.lost.append(f"Run {run.id} of {run.flow} was left {run.status}: {run.reason}.")
-        elif absent := [step for step in needs if not (step in run.steps and run.steps[step].output)]:
+        elif absent := [step for step in needs if step not in results]:
             self._found.lost.append(f"Run {run.id} of {run.flow} completed with no result of {absent[0]}.")
         elif [self._step_of(mark, run) for mark in run.output] != list(needs)[-1:]:
             self._found.damaged.append(f"The output of run {run.id} is not that of its last step.")
+        if run.status == "completed":
+            self._judge_whole(run, steps)
         sightings = [run.output, *(one.saw for some in steps.values() for one in some)]
         for step, wanted in needs.items():
             executions, shown = steps.get(step, []), run.steps.get(step, ShownStep(0, {}))
@@ -101,6 +111,27 @@ class _Audit:
             ):
                 found += [f"{place} {problem}." for problem in list(problems)[:1]]
             self._note_waits(run, executions)
+
+    def _judge_whole(self, run: ShownRun, steps: Mapping[str, list[Execution]]) -> None:
+        for step in steps.keys() - self._evidence.needs[run.flow].keys():
+            self._found.rerun_without_cause.append(f"Step {step} of run {run.id} ran, and was not meant to.")
+        writers = {one.mark for some in steps.values() for one in some for it in one.writes if it.remembered}
+        if not writers.issubset(run.memory):
+            self._found.lost.append(f"The memory of run {run.id} lacks an update that was acknowledged.")
+        if len(set(run.memory)) < len(run.memory):
+            self._found.counted_twice.append(f"The memory of run {run.id} has one update twice.")
+
+    def _judge_sessions(self) -> None:
+        sessions: defaultdict[str, list[ShownRun]] = defaultdict(list)
+        for run in self._evidence.runs:
+            if run.session:
+                sessions[run.session].append(run)
+        for earlier, later in (pair for runs in sessions.values() for pair in pairwise(runs)):
+            ends = [one.end.time for mark in earlier.output if (one := self._by_mark.get(mark)) and one.end]
+            if ends and self._by_run[later.id] and _span(self._by_run[later.id])[0] < ends[0]:
+                self._found.damaged.append(
+                    f"Run {later.id} began before {earlier.id} of its session had ended."
+                )
 
     def _step_of(self, mark: str, run: ShownRun) -> str:
         source = self._by_mark.get(mark)
@@ -128,12 +159,16 @@ class _Audit:
         """Every execution but the last in succession needs a cause of its own."""
         in_order = sorted(executions, key=lambda one: (one.rank, one.mark in counted))
         failed_attempts = set()
-        for one in in_order[:-1]:
+        for one, following in pairwise(in_order):
             later = [other for other in in_order if other.rank > one.rank] or in_order[-1:]
             successor = min(later, key=lambda other: other.began)
             cause = self._causes.of(one, self._ready_at(run, one), successor.began)
             is_retry = successor.attempt > one.attempt and one.attempt not in failed_attempts
-            if one.end and one.end.digest is None and is_retry and not cause:
+            may_retry = (run.flow, one.step) not in self._evidence.failing
+            # A suspension spends no attempt, which tells it from a parent that was given up on.
+            if following.attempt == one.attempt and (one.interrupted_at or math.inf) < following.began:
+                self._verdict.reruns["suspended_in_call"] += 1
+            elif one.end and one.end.digest is None and is_retry and may_retry and not cause:
                 failed_attempts.add(one.attempt)
                 self._verdict.reruns["failed_on_purpose"] += 1
                 self._waits.append((one.end.time, successor.began))
@@ -170,6 +205,15 @@ class _Audit:
                 self._verdict.faults[kind] = Recovery(len(some), round(median(some), 2), round(max(some), 2))
 
 
+def _placed(evidence: Evidence) -> list[Execution]:
+    """An item's or a child run's execution is judged as a step of the run that the drill submitted."""
+    places = {task: (run.id, place) for run in evidence.runs for task, place in run.places.items()}
+    return [
+        replace(one, run=places[one.key][0], step=places[one.key][1]) if one.key in places else one
+        for one in evidence.executions
+    ]
+
+
 def _counted_twice(executions: list[Execution], marks: set[str], shown: ShownStep) -> Iterator[str]:
     counted = [one for one in executions if one.mark in marks]
     if len(counted) > 1:
@@ -187,7 +231,7 @@ def _counted_twice(executions: list[Execution], marks: set[str], shown: ShownSte
                 yield f'got two values from once "{write.once[0]}"'
             stored = write.once is None or write.once[1] == one.mark
             if stored and superseded_at is not None and write.asked > superseded_at:
-                yield f"stored a {'once value' if write.once else 'checkpoint'} of superseded {_name(one)}"
+                yield f"stored a {write.what} of superseded {_name(one)}"
 
 
 def _span(steps: Mapping[str, list[Execution]]) -> tuple[float, float]:

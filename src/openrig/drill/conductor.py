@@ -15,7 +15,7 @@ from openrig.drill.plan import LEASE_S, Round
 from openrig.drill.stage import PATIENCE_S, MishapError, Stage, open_stage
 from openrig.drill.starvation import Watch
 from openrig.drill.traffic import Traffic
-from openrig.drill.workload import HOLDING_STEP, NEEDS
+from openrig.drill.workload import APPROVAL, FAILING, HOLDING_STEP, NEEDS
 
 # Between rounds, so that most recoveries are over before the next fault.
 _REST_S = 0.5
@@ -40,6 +40,7 @@ async def conduct(rounds: Sequence[Round], on_fault: Callable[[Fault], None]) ->
         return Evidence(
             lease_s=LEASE_S,
             needs=NEEDS,
+            failing=FAILING,
             runs=list(traffic.runs.values()),
             executions=stage.journals.executions(),
             faults=injector.faults,
@@ -63,10 +64,15 @@ async def _play(one: Round, stage: Stage, traffic: Traffic, injector: Injector) 
     journals = stage.journals
     try:
         holders = await traffic.submit(one.holders)
+        approvals = [run for run in holders if traffic.runs[run].flow == APPROVAL]
+        for run in approvals:
+            await traffic.cancel(run)
         holding = partial(_holding, stage, holders)
-        await _await_holders(stage, holding, len(holders))
+        await _await_holders(stage, holding, len(holders) - len(approvals))
         async with asyncio.TaskGroup() as group:
             group.create_task(traffic.trickle(one.traffic))
+            for run in approvals:
+                group.create_task(traffic.retry_and_approve(run, sum(blow.after_s for blow in one.blows)))
             await injector.strike(one.blows, holding, partial(journals.open_gate, one.struck))
     finally:
         # Also after a mishap, or the drill itself would keep runs from ending.

@@ -1,6 +1,6 @@
 """What the audit goes by. Times are `time.monotonic()`, which all processes of one machine share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import StrEnum
 
 from msgspec import Struct
@@ -64,7 +64,7 @@ class Checkpoint(Struct, frozen=True):
 
 
 class Write(Struct, tag=True):
-    """A checkpoint, or a call of `once`, that OpenRig acknowledged to the execution `mark`."""
+    """A checkpoint, a call of `once` or a memory update that OpenRig acknowledged to the execution `mark`."""
 
     mark: str
     asked: float
@@ -72,6 +72,19 @@ class Write(Struct, tag=True):
     checkpoint: int | None = None
     # The name given to `once`, and the mark that it returned.
     once: tuple[str, str] | None = None
+    # It appended its mark to the list in its run's memory.
+    remembered: bool = False
+
+    @property
+    def what(self) -> str:
+        return "memory update" if self.remembered else "once value" if self.once else "checkpoint"
+
+
+class Interruption(Struct, tag=True):
+    """OpenRig stopped the execution `mark` while it waited in `ctx.call`."""
+
+    mark: str
+    time: float
 
 
 class End(Struct, tag=True):
@@ -99,6 +112,7 @@ class Execution(Struct, tag=True, kw_only=True, omit_defaults=True):
     resumed: Checkpoint | None = None
     writes: list[Write] = []
     end: End | None = None
+    interrupted_at: float | None = None
 
     @property
     def rank(self) -> tuple[int, bool]:
@@ -113,6 +127,7 @@ class ShownStep(Struct):
     attempts: int
     # Digests by mark, like `Execution.saw`.
     output: dict[str, int]
+    input: dict[str, int] = {}
 
 
 class ShownRun(Struct, kw_only=True):
@@ -120,19 +135,28 @@ class ShownRun(Struct, kw_only=True):
 
     id: str
     flow: str
-    # When the drill first sent it.
+    session: str | None = None
+    # When the drill first sent it, or the signal that all of its agents wait for.
     submitted: float
     status: str | None
     # What it waits for, or why it failed.
     reason: str | None = None
+    # By place, which for a plain step is its name.
     steps: dict[str, ShownStep] = {}
     output: dict[str, int] = {}
+    # For a run with items or child runs: the place of each agent's task in its tree, by the task's id.
+    places: dict[str, str] = {}
+    # The marks in its memory.
+    memory: list[str] = []
 
 
 class Evidence(Struct, kw_only=True):
     lease_s: float
-    # By flow and step: the steps whose outputs it must get.
+    # By flow and place: the places whose outputs it must get.
     needs: Mapping[str, Mapping[str, Sequence[str]]]
+    # Pairs of a flow and a place whose agent fails for good.
+    failing: Collection[tuple[str, str]] = ()
+    # In the order accepted.
     runs: list[ShownRun]
     executions: list[Execution]
     faults: list[Fault] = []

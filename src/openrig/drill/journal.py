@@ -15,13 +15,15 @@ from typing import Any
 
 import msgspec
 
-from openrig.drill.evidence import Checkpoint, End, Execution, Write
+from openrig.drill.evidence import Checkpoint, End, Execution, Interruption, Write
 from openrig.worker.context import BlockingContext, Context
 
 WORKER_VARIABLE = "DRILL_WORKER"
+MEMORY_KEY = "marks"
 
 _JOURNALS, _GATES = Path("journals"), Path("gates")
-_decode = msgspec.json.Decoder(Execution | Write | End).decode
+_Note = Execution | Write | Interruption | End
+_decode = msgspec.json.Decoder(_Note).decode
 
 
 def marks_in(value: Any) -> dict[str, int]:
@@ -66,14 +68,26 @@ class Witness:
         value = await ctx.once(name, lambda: self.mark)
         _note(Write(self.mark, asked, time.monotonic(), once=(name, value)))
 
+    async def remember(self, ctx: Context) -> None:
+        asked = time.monotonic()
+        await ctx.memory.update(MEMORY_KEY, lambda marks: [*(marks or []), self.mark])
+        _note(Write(self.mark, asked, time.monotonic(), remembered=True))
+
+    async def call(self, ctx: Context, name: str, value: Any) -> Any:
+        try:
+            return await ctx.call(name, value)
+        except asyncio.CancelledError:
+            _note(Interruption(self.mark, time.monotonic()))
+            raise
+
     def output(self, **more: Any) -> dict[str, Any]:
         output = {"mark": self.mark, **more}
         _note(End(self.mark, time.monotonic(), marks_in(output)[self.mark]))
         return output
 
-    def failure(self) -> Exception:
+    def failure(self, kind: type[Exception]) -> Exception:
         _note(End(self.mark, time.monotonic(), None))
-        return RuntimeError("this step fails on purpose")
+        return kind("this step fails on purpose")
 
 
 def is_open(gate: str) -> bool:
@@ -90,7 +104,7 @@ def _own_journal() -> int:
     return os.open(_JOURNALS / secrets.token_hex(8), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 
 
-def _note(note: Execution | Write | End) -> None:
+def _note(note: _Note) -> None:
     os.write(_own_journal(), msgspec.json.encode(note) + b"\n")
 
 
@@ -121,11 +135,13 @@ class Journals:
         self.catch_up()
         return list(self._by_mark.values())
 
-    def _add(self, note: Execution | Write | End) -> None:
+    def _add(self, note: _Note) -> None:
         if isinstance(note, Execution):
             self._by_mark[note.mark] = note
             self.by_run.setdefault(note.run, []).append(note)
         elif isinstance(note, Write):
             self._by_mark[note.mark].writes.append(note)
+        elif isinstance(note, Interruption):
+            self._by_mark[note.mark].interrupted_at = note.time
         else:
             self._by_mark[note.mark].end = note

@@ -107,6 +107,8 @@ class Stage:
             "OPENRIG_REDIS_URL": self.servers.redis.url,
             "OPENRIG_TOKEN": self.token,
             "OPENRIG_LEASE": f"{LEASE_S}s",
+            # The audit reads runs' memory at the end, however long the drill is.
+            "OPENRIG_KEEP_MEMORY": "7d",
             WORKER_VARIABLE: name,
         }
         with log.open("wb") as output:

@@ -15,7 +15,8 @@ from openrig.core.snapshot import Run
 from openrig.drill.evidence import UNREAD, ShownRun, ShownStep
 from openrig.drill.journal import marks_in
 from openrig.drill.stage import PATIENCE_S, MishapError, Stage
-from openrig.drill.workload import Job
+from openrig.drill.trees import read_tree
+from openrig.drill.workload import APPROVAL, NESTED, Job
 
 # Short runs arrive over this long, so that some come before a round's faults, some during, and some after.
 _TRICKLE_S = 1.5
@@ -39,13 +40,13 @@ class Traffic:
         runs = [{**job._asdict(), "idempotency_key": str(next(self._keys))} for job in jobs]
         now = time.monotonic()
         reply = await self._call("POST", "/v1/runs/batch", {"runs": runs})
-        if not reply.is_success:
-            raise MishapError(f"A batch of runs was refused with HTTP {reply.status_code}: {reply.text}")
         ids = [run["id"] for run in reply.json()["runs"]]
         if len({run_id for run_id in ids if run_id not in self.runs}) != len(jobs):
             raise MishapError("A batch was acknowledged without a run of its own for each submission.")
         for run_id, job in zip(ids, jobs, strict=True):
-            self.runs[run_id] = ShownRun(id=run_id, flow=job.flow, submitted=now, status=UNREAD)
+            self.runs[run_id] = ShownRun(
+                id=run_id, flow=job.flow, session=job.session, submitted=now, status=UNREAD
+            )
         return ids
 
     async def trickle(self, jobs: Sequence[Job]) -> None:
@@ -53,6 +54,17 @@ class Traffic:
         for start in range(0, len(jobs), size):
             pause_s = _TRICKLE_S * size / len(jobs)
             await asyncio.gather(self.submit(jobs[start : start + size]), asyncio.sleep(pause_s))
+
+    async def cancel(self, run_id: str) -> None:
+        """Never sent again for being slow, since a copy that came after the retry would cancel that."""
+        await self._call("POST", f"/v1/runs/{run_id}/cancel", timeout_s=PATIENCE_S)
+
+    async def retry_and_approve(self, run_id: str, after_s: float) -> None:
+        """A request that is sent again may find that the first one has done its work."""
+        await asyncio.sleep(after_s)
+        await self._call("POST", f"/v1/runs/{run_id}/retry", expected=409)
+        self.runs[run_id].submitted = time.monotonic()
+        await self._call("POST", f"/v1/runs/{run_id}/signals/{APPROVAL}", run_id, expected=409)
 
     async def read_back(self) -> None:
         """Wait for as long as runs keep ending, however slow the machine is."""
@@ -69,18 +81,28 @@ class Traffic:
 
     async def _read(self, ids: Sequence[str]) -> None:
         for run_id in ids:
-            reply = await self._call("GET", f"/v1/runs/{run_id}")
+            reply = await self._call("GET", f"/v1/runs/{run_id}", expected=404)
             if reply.status_code == 404:
                 self.runs[run_id].status = None
-            elif reply.is_success:
-                run = msgspec.json.decode(reply.content, type=Run)
-                self.runs[run_id] = _shown(run, self.runs[run_id].submitted)
-            else:
-                raise MishapError(f"Reading run {run_id} gave HTTP {reply.status_code}: {reply.text}")
+                continue
+            run = _shown(msgspec.json.decode(reply.content, type=Run), self.runs[run_id].submitted)
+            if run.flow in NESTED and run.status in _ENDINGS:
+                await read_tree(self._get, run)
+            self.runs[run_id] = run
 
-    async def _call(self, method: str, path: str, body: Any = None) -> httpx2.Response:
+    async def _get(self, path: str) -> Any:
+        return msgspec.json.decode((await self._call("GET", path)).content)
+
+    async def _call(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        expected: int = 200,
+        timeout_s: float = _FIRST_TIMEOUT_S,
+    ) -> httpx2.Response:
         """Like a load balancer, it gives up on a silent coordinator, and sends the request to the next."""
-        deadline, timeout_s = time.monotonic() + PATIENCE_S, _FIRST_TIMEOUT_S
+        deadline = time.monotonic() + PATIENCE_S
         while time.monotonic() < deadline and (coordinators := self._stage.serving("coordinator")):
             url = coordinators[next(self._turns) % len(coordinators)].url + path
             with suppress(httpx2.TransportError):
@@ -89,8 +111,10 @@ class Traffic:
                 except httpx2.TimeoutException:
                     timeout_s *= 2
                     continue
-                if reply.status_code != 503:
+                if reply.is_success or reply.status_code == expected:
                     return reply
+                if reply.status_code != 503:
+                    raise MishapError(f"{method} {path} gave HTTP {reply.status_code}: {reply.text}")
             await asyncio.sleep(0.1)
         raise MishapError(f"No coordinator served {method} {path} within {PATIENCE_S:.0f} s.")
 
@@ -99,6 +123,7 @@ def _shown(run: Run, submitted: float) -> ShownRun:
     return ShownRun(
         id=run.id,
         flow=run.flow,
+        session=run.session,
         submitted=submitted,
         status=run.status,
         reason=run.error.message if run.error else run.waiting_for,

@@ -1,92 +1,40 @@
-"""The drill's agents and flows, and the mix of runs that it submits.
+"""The drill's flows, what each must come to, and the mix of runs that it submits.
 
-To add a shape of work, add a flow to `FLOWS` and its runs to `holders` or `traffic`. Every agent records
-itself with a `Witness`, and returns that witness's output. A step's `needs` name all whose outputs it gets.
+To add a shape of work, add a flow to `_PLAIN` or `_NESTED`, and its runs to `holders` or `traffic`.
 """
 
-import asyncio
-import time
 from collections.abc import Callable
 from random import Random
 from typing import Any, NamedTuple
 
-from openrig.drill.journal import Witness, is_open, pass_gate
-from openrig.worker.context import BlockingContext, Context
+from openrig.drill import agents
 
 # The step that keeps a run in flight until the drill opens a gate.
 HOLDING_STEP = "hold"
+# The flow that begins with a wait for the signal of this name, whose payload must be the run's id.
+APPROVAL = "approval"
 
-_CHECKPOINT_EVERY_S = 0.2
-# A successor outlasts the faults by this, so that a thawed worker's stale writes find the step still open.
-_LINGER_S = 0.7
 # Each is past the size at which a value travels by reference, and under that at which a run leaves it out.
 _LARGE_BYTES = (70_000, 200_000, 900_000)
-
-Output = dict[str, Any]
-
-
-async def quick(given: Any, ctx: Context) -> Output:
-    return Witness(ctx, given).output()
+_SESSIONS = 16
 
 
-def blocking(given: Any, ctx: BlockingContext) -> Output:
-    witness = Witness(ctx, given)
-    time.sleep(0.02)
-    return witness.output()
-
-
-async def flaky(given: Any, ctx: Context) -> Output:
-    witness = Witness(ctx, given)
-    await witness.once(ctx, "charge")
-    await witness.checkpoint(ctx)
-    if ctx.attempt <= given["job"]["failures"]:
-        raise witness.failure()
-    return witness.output()
-
-
-async def large(given: Any, ctx: Context) -> Output:
-    witness = Witness(ctx, given)
-    return witness.output(load=Random(witness.mark).randbytes(given["job"]["bytes"] // 2).hex())
-
-
-async def saving(given: Any, ctx: Context) -> Output:
-    witness = Witness(ctx, given)
-    await witness.once(ctx, "before")
-    while not is_open(given["job"]["healed"]):
-        await witness.checkpoint(ctx)
-        await asyncio.sleep(_CHECKPOINT_EVERY_S)
-    await witness.checkpoint(ctx)
-    await _linger(given["job"], ctx)
-    await witness.once(ctx, "after")
-    return witness.output()
-
-
-async def silent(given: Any, ctx: Context) -> Output:
-    witness = Witness(ctx, given)
-    await pass_gate(given["job"]["until"])
-    await _linger(given["job"], ctx)
-    return witness.output()
-
-
-async def _linger(job: dict[str, Any], ctx: Context) -> None:
-    if ctx.recovered:
-        await pass_gate(job["healed"])
-        await asyncio.sleep(_LINGER_S)
-
-
-def _step(agent: str, *needs: str) -> dict[str, Any]:
-    step: dict[str, Any] = {"agent": agent, "needs": list(needs)}
+def _step(agent: str, *needs: str, **options: Any) -> dict[str, Any]:
+    step: dict[str, Any] = {"agent": agent, "needs": list(needs), **options}
     if agent not in ("quick", "blocking"):
         step["input"] = {"job": "${{ input }}", "outputs": [f"${{{{ steps.{need} }}}}" for need in needs]}
+        if "each" in options:
+            step["input"]["item"] = "${{ item }}"
     return step
 
 
-def _around(name: str, agent: str) -> dict[str, Any]:
-    return {"first": _step("quick"), name: _step(agent, "first"), "last": _step("quick", name)}
+def _around(name: str, agent: str, **options: Any) -> dict[str, Any]:
+    return {"first": _step("quick"), name: _step(agent, "first", **options), "last": _step("quick", name)}
 
 
-AGENTS = (quick, blocking, flaky, large, saving, silent)
-FLOWS: dict[str, dict[str, dict[str, Any]]] = {
+# Each step is one task, which gets the outputs of its `needs`.
+_PLAIN: dict[str, dict[str, dict[str, Any]]] = {
+    "pair": {"first": _step("quick"), "last": _step("quick", "first")},
     "chain": {
         "first": _step("quick"),
         "second": _step("blocking", "first"),
@@ -108,37 +56,127 @@ FLOWS: dict[str, dict[str, dict[str, Any]]] = {
     "long_saving": _around(HOLDING_STEP, "saving"),
     "long_silent": _around(HOLDING_STEP, "silent"),
 }
-NEEDS = {flow: {name: step["needs"] for name, step in steps.items()} for flow, steps in FLOWS.items()}
+
+
+class _Nested(NamedTuple):
+    flow: dict[str, Any]
+    # By the place of each task that an agent must run: the places whose outputs it gets.
+    needs: dict[str, list[str]]
+
+
+_NESTED = {
+    "fan_out": _Nested(
+        {
+            "timeout": "1d",
+            "steps": {
+                "first": _step("quick"),
+                "items": _step("picky", "first", each=[1, "bad", 3], max_parallel=2, on_failure="continue"),
+                "unwanted": _step("quick", "first", when="${{ errors.items | length != 1 }}"),
+                "nap": {"sleep": "20ms", "needs": ["items", "unwanted"]},
+                "last": _step("quick", "nap", repeat={"until": "${{ iteration == 2 }}", "max": 3}),
+            },
+        },
+        {
+            "first": [],
+            **{f"items[{index}]": ["first"] for index in range(3)},
+            "last[0]": ["items[0]", "items[2]"],
+            "last[1]": ["last[0]"],
+        },
+    ),
+    "delegation": _Nested(
+        {
+            "finally": "quick",
+            "steps": {
+                "child": {"flow": "pair"},
+                "goal": {"plan": "planning", "agents": ["quick"], "needs": ["child"]},
+                "last": _step("calling", "goal"),
+            },
+        },
+        {
+            "child/pair/first": [],
+            "child/pair/last": ["child/pair/first"],
+            "goal": ["child/pair/last"],
+            "goal/plan/draft": ["goal"],
+            "goal/plan/check": ["goal/plan/draft"],
+            "last/blocking/main": ["goal/plan/draft", "goal/plan/check"],
+            "last/quick/main": ["last/blocking/main"],
+            "finally/quick/main": ["last"],
+            "last": ["goal/plan/draft", "goal/plan/check"],
+        },
+    ),
+    "conversation": _Nested(
+        {"steps": _around("notes", "remembering", each=[1, 2])},
+        {"first": [], "notes[0]": ["first"], "notes[1]": ["first"], "last": ["notes[0]", "notes[1]"]},
+    ),
+    "long_call": _Nested(
+        {"steps": _around(HOLDING_STEP, "calling")},
+        {
+            "first": [],
+            "hold": ["first"],
+            "hold/silent/main": ["first"],
+            "hold/quick/main": ["hold/silent/main"],
+            "last": ["hold"],
+        },
+    ),
+    APPROVAL: _Nested(
+        {
+            "steps": {
+                "answer": {"wait": APPROVAL},
+                "more": {"wait": "unsent", "needs": ["answer"], "timeout": "20ms", "on_failure": "continue"},
+                "last": _step(
+                    "quick", when="${{ steps.answer == run.id and errors.more.code == 'timeout' }}"
+                ),
+            }
+        },
+        {"last": []},
+    ),
+}
+NESTED = frozenset(_NESTED)
+# The last place of each gives the run's output.
+NEEDS = {flow: {name: step["needs"] for name, step in steps.items()} for flow, steps in _PLAIN.items()}
+NEEDS |= {name: nested.needs for name, nested in _NESTED.items()}
+FAILING = frozenset({("fan_out", "items[1]")})
 RIG = {
     "agents": {
-        agent.__name__: {"python": f"{__name__}:{agent.__name__}", "retry": {"delay": "50ms"}}
-        for agent in AGENTS
+        agent.__name__: {"python": f"{agents.__name__}:{agent.__name__}", "retry": {"delay": "50ms"}}
+        for agent in agents.AGENTS
     },
-    "flows": {flow: {"steps": steps} for flow, steps in FLOWS.items()},
+    "flows": {flow: {"steps": steps} for flow, steps in _PLAIN.items()}
+    | {name: nested.flow for name, nested in _NESTED.items()},
 }
 
 
 class Job(NamedTuple):
     flow: str
     input: dict[str, Any]
+    session: str | None = None
 
 
 def holders(struck: str, healed: str) -> list[Job]:
     """Runs that are in flight for a round's faults: some end in the midst of them, and some outlast them."""
-    return 2 * [
-        Job("long_saving", {"healed": healed}),
-        Job("long_silent", {"healed": healed, "until": struck}),
-        Job("long_silent", {"healed": healed, "until": healed}),
+    saving = Job("long_saving", {"healed": healed})
+    brief, lasting = ({"healed": healed, "until": gate} for gate in (struck, healed))
+    return [
+        *2 * [saving, Job("long_silent", brief)],
+        Job("long_silent", lasting),
+        *(Job("long_call", gates | {"callee": "silent"}) for gates in (brief, lasting)),
+        Job(APPROVAL, {}),
     ]
 
 
 def traffic(rng: Random, count: int) -> list[Job]:
     """Short runs, which meet a fault at any point of their lives."""
     mix: dict[str, tuple[int, Callable[[], dict[str, Any]]]] = {
-        "chain": (45, dict),
-        "join": (38, dict),
-        "retries": (15, lambda: {"failures": rng.randint(1, 2)}),
+        "chain": (40, dict),
+        "join": (33, dict),
+        "retries": (13, lambda: {"failures": rng.randint(1, 2)}),
         "large_values": (2, lambda: {"bytes": rng.choice(_LARGE_BYTES)}),
+        "fan_out": (4, dict),
+        "delegation": (3, lambda: {"callee": "blocking"}),
+        "conversation": (5, dict),
     }
     flows = rng.choices(list(mix), [share for share, _ in mix.values()], k=count)
-    return [Job(flow, mix[flow][1]()) for flow in flows]
+    return [
+        Job(flow, mix[flow][1](), f"session-{rng.randrange(_SESSIONS)}" if flow == "conversation" else None)
+        for flow in flows
+    ]
