@@ -32,9 +32,14 @@ async def run_memory(coordinator: Coordinator, request: Request, query: MemoryQu
     return await coordinator.sessions.run_memory(run_id, query.prefix, query.limit, query.cursor)
 
 
-async def session_memory(coordinator: Coordinator, request: Request, query: MemoryQuery) -> MemoryPage:
+async def session_memory(
+    coordinator: Coordinator, request: Request, query: MemoryQuery
+) -> MemoryPage | SessionView:
     """List a session's memory, in the order of its keys."""
     name = request.path_params["id"]
+    # Routes are matched on the decoded path, where a name's escaped slash looks like any other.
+    if request.scope["raw_path"].lower().endswith(b"%2fmemory"):
+        return await coordinator.sessions.one(f"{name}/memory")
     return await coordinator.sessions.session_memory(name, query.prefix, query.limit, query.cursor)
 
 

@@ -1,0 +1,37 @@
+"""What the model is told before each turn, and what is kept after it."""
+
+import json
+
+from openrig import Context
+
+SPACE = "support"
+TURNS_KEPT = 20
+NOTES_SHOWN = 3
+
+
+async def brief(customer: str, message: str, ctx: Context) -> list[dict[str, str]]:
+    """The model's messages: notes from the customer's past, this conversation so far, and the new message."""
+    turns = (await ctx.session_memory.get("turns")).value or {}
+    # This conversation's own messages are found too, and the model sees those anyway.
+    found = await ctx.recall(message, space=SPACE, k=NOTES_SHOWN + len(turns), where={"customer": customer})
+    said = {turn["message"] for turn in turns.values()}
+    notes = [entry.text for entry in found if entry.text not in said][:NOTES_SHOWN]
+
+    messages = [{"role": "user", "content": json.dumps({"earlier": notes}, ensure_ascii=False)}]
+    for turn in turns.values():
+        messages.append({"role": "user", "content": turn["message"]})
+        messages.append({"role": "assistant", "content": turn["reply"]})
+    return [*messages, {"role": "user", "content": message}]
+
+
+async def record(customer: str, message: str, reply: str, ctx: Context) -> str:
+    """Keep the turn for this conversation, and the message for later ones."""
+
+    def with_this_turn(turns):
+        # By run, so that a second attempt does not add the turn twice.
+        turns = (turns or {}) | {ctx.run_id: {"message": message, "reply": reply}}
+        return dict(list(turns.items())[-TURNS_KEPT:])
+
+    await ctx.session_memory.update("turns", with_this_turn)
+    await ctx.remember(message, space=SPACE, metadata={"customer": customer})
+    return reply
