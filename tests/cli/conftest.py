@@ -14,8 +14,36 @@ agents:
   gated: {python: agents.py:gated}
   broken: {python: agents.py:broken, retry: false}
   flaky: {python: agents.py:broken, retry: {attempts: 2, delay: 1h}}
+  caller: {python: agents.py:caller}
+  writer: {python: agents.py:writer, retry: {delay: 1ms}}
+  planner: {python: agents.py:planner}
+  tidy: {python: agents.py:tidy}
+  needy: {python: agents.py:needy, retry: false}
+
+limits:
+  model: {concurrency: 4}
 
 flows:
+  ask:
+    steps:
+      approve: {wait: "-it's\\tfine", input: {draft: "${{ input }}"}}
+  reviewed:
+    steps:
+      review: {flow: ask}
+      publish: {agent: caller, needs: [review], input: {name: echo, input: "${{ steps.review }}"}}
+    finally: tidy
+  varied:
+    steps:
+      write: {agent: writer}
+      many: {agent: needy, each: "${{ input.items }}", on_failure: continue}
+      again: {agent: needy, input: 1, repeat: {until: "${{ iteration == 3 }}", max: 5}}
+      never: {agent: echo, when: "${{ false }}"}
+      planned: {plan: planner, agents: [echo]}
+    output: ${{ steps.planned }}
+  mended:
+    steps:
+      first: {agent: gated, input: {name: early}}
+      second: {agent: needy, needs: [first], input: mend}
   pair:
     steps:
       first: {agent: gated, input: {name: first}}
@@ -55,6 +83,33 @@ def gated(value):
 
 def broken(value):
     raise RuntimeError(value["message"])
+
+
+async def caller(value, ctx):
+    return await ctx.call(value["name"], value["input"])
+
+
+async def writer(value, ctx):
+    ctx.emit(f"draft {ctx.attempt}\\n")
+    await ctx.checkpoint(ctx.attempt)
+    if ctx.attempt == 1:
+        raise RuntimeError("once more")
+    async with ctx.spend("model") as usage:
+        usage.record(tokens=1200, cost=0.25)
+
+
+def planner(value):
+    return {"steps": {"look": {"agent": "echo", "input": "found"}}}
+
+
+def tidy(run):
+    Path("tidied").write_text(run["status"])
+
+
+def needy(value):
+    """Fails on a text, until a file has that name."""
+    print(f"needs {value}")
+    return Path(value).read_text() if isinstance(value, str) else value
 '''
 
 
@@ -82,6 +137,22 @@ def project(tmp_path_factory):
     """In a folder with a rig, and nothing running."""
     with opened(tmp_path_factory.mktemp("project"), with_rig=True) as idle:
         yield idle
+
+
+@pytest.fixture(scope="module")
+def _used(tmp_path_factory):
+    with opened(tmp_path_factory.mktemp("used"), with_rig=True) as shared:
+        yield shared
+
+
+@pytest.fixture
+def used(_used):
+    """Like `project`, but other tests' runs are in its database, which is slow to make."""
+    for path in (*_used.folder.glob("*.open"), _used.folder / "executions", _used.folder / "tidied"):
+        path.unlink(missing_ok=True)
+    _used.write("rig.yaml", RIG)
+    _used.write("agents.py", AGENTS)
+    return _used
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from openrig.cli.inputs import read_input, read_lines
-from openrig.core.errors import OpenRigError
+from openrig.core.errors import OpenRigError, RefusedError
 
 VALUE = {"名字": "a\u2028b", "big": 2**64 + 1}
 
@@ -68,3 +68,18 @@ def test_wrong_document_is_named_with_its_line(tmp_path):
     (tmp_path / "in.json").write_text('{\n  "a": 1,\n  "b": oops\n}')
     with pytest.raises(OpenRigError, match=r"in\.json(:|.*line )3\b"):
         read_input([], f"@{tmp_path / 'in.json'}")
+
+
+@pytest.mark.parametrize(
+    ("pairs", "document", "message"),
+    [
+        (["word"], None, "word: this is not KEY=VALUE"),
+        (["a=1", "a=2"], None, "a is given twice"),
+        (["a=1"], "[1]", "no JSON object"),
+        ([], "in.json", "--input @in.json"),
+        ([], "@absent.json", "absent.json: No such file"),
+    ],
+)
+def test_wrong_arguments_are_refused(pairs, document, message):
+    with pytest.raises(RefusedError, match=message):
+        read_input(pairs, document)

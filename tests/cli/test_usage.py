@@ -21,17 +21,11 @@ def test_help_loads_none_of_the_stack():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("run echo --session s", "--session is not supported yet"),
-        ("submit echo --priority high", "--priority high is not supported yet"),
-        ("worker --processes 1:4", "MIN:MAX is not supported yet"),
+        ("submit echo --priority urgent", "one of high, normal, low"),
+        ("signal abc approval approved=false", """--input '{"approved": false}"""),
         ("worker --processes 0", "from 1 up"),
         ("worker --agent ecko", 'Did you mean "echo"?'),
         ("run piar", 'Did you mean "pair"?'),
-        ("run echo word", "word: this is not KEY=VALUE"),
-        ("run echo a=1 a=2", "a is given twice"),
-        ("run echo --input [1] a=1", "no JSON object"),
-        ("run echo --input in.json", "--input @in.json"),
-        ("run echo --input @absent.json", "absent.json: No such file"),
         ("run echo --input -", "stdin is empty"),
         ("run echo -f absent.yaml", "absent.yaml: there is no such file"),
         ("submit echo --lines a.jsonl b=1", "Leave out --input and KEY=VALUE"),
@@ -56,7 +50,9 @@ def test_missing_rig_file_says_how_to_get_one(shell, command):
 
 def test_check_accepts_a_good_rig_from_another_folder(project, tmp_path):
     checked = project("check", "-f", project.folder / "rig.yaml", cwd=tmp_path)
-    assert "5 agents, 2 flows" in checked.stdout
+    assert "10 agents, 6 flows" in checked.stdout
+    assert "pair\n  ●  first   agent gated\n  │\n  ●  second  agent gated\n" in checked.stdout
+    assert project("check", "--mermaid").stdout.startswith("flowchart TD\n")
 
 
 def test_wrong_rig_fails_the_check_and_is_a_bad_file_to_run(project):

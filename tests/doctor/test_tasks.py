@@ -4,6 +4,7 @@ import signal
 
 import asyncpg
 from examining import await_finding, await_report, examine, finding_of, problems, row_of, sql
+from fleet import open_fleet
 from shell import until
 
 from openrig.coordinator.window import WINDOW_TASKS
@@ -126,3 +127,58 @@ def test_a_busy_system_has_no_lost_task(fleet):
     for _ in range(3):
         fleet.client.submit_many("hold", ["gate"] * 500)
         assert row_of(examine(fleet), "hold").lost == 0
+
+
+def test_doctor_knows_waits_remote_agents_limits_and_priorities(tmp_path, servers):
+    rig = """\
+agents:
+  hold: {python: agents.py:hold, concurrency: 1}
+  shared: {python: agents.py:hold, limit: model}
+  idle: {python: agents.py:hold}
+  far: {remote: true}
+  unused: {remote: true}
+limits:
+  model: {requests: 1/day}
+flows:
+  child: {steps: {nap: {sleep: 1h}}}
+  patient:
+    steps:
+      ask: {wait: answer, each: [1, 2], timeout: 1h}
+      below: {flow: child, timeout: 1h}
+    output: null
+"""
+    agents = "from journal import wait_for\n\ndef hold(gate):\n    wait_for(gate)\n"
+    with open_fleet(tmp_path, servers, rig, agents, OPENRIG_LEASE="60s") as fleet:
+        fleet.coordinator()
+        fleet.worker("hold", "shared")
+        fleet.client.submit("patient")
+        for name in ("hold", "shared", "far"):
+            fleet.client.submit_many(name, ["gate"] * 6)
+        oldest = fleet.client.submit("idle", "gate", priority="low")
+        fleet.client.submit_many("idle", ["gate"] * 1030, priority="low")
+        fleet.client.submit_many("idle", ["gate"] * 1030, priority="high")
+
+        def settled():
+            report = fleet("doctor", "--json", status=1, OPENRIG_LEASE="1s").json()
+            found = {
+                (one["code"], one["agent"]): one["message"] for one in report["findings"] if one["agent"]
+            }
+            return {("limited", "hold"), ("limited", "shared"), ("not_claimed", "far")} <= found.keys() and (
+                report,
+                found,
+            )
+
+        report, found = until(settled)
+        assert len(found) == 4
+        assert found["limited", "hold"].endswith("behind its concurrency of 1.")
+        assert found["limited", "shared"].endswith('behind limit "model".')
+        assert found["no_worker", "idle"].endswith("Tasks that wait: 2,061.")
+        rows = {row["name"]: row for row in report["agents"]}
+        assert list(rows) == ["far", "hold", "idle", "shared", "unused"]
+        assert (rows["idle"]["queued"], rows["idle"]["lost"]) == (2 * WINDOW_TASKS, 0)
+        assert rows["idle"]["oldest"]["run"] == oldest.id
+        assert (rows["far"]["backlog"], rows["unused"]["remote"]) == (6, True)
+
+        fleet.client._request("POST", "/v1/agents/far/claim")
+        far = row_of(examine(fleet), "far")
+        assert (far.remote, far.backlog, far.taken) == (True, 5, 1)

@@ -1,13 +1,15 @@
 """What Redis says of the system's health. It only reads, in steps too short to hold up the server."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
 from openrig.bus.server import Server
+from openrig.bus.turnstile import GateStatus, Turnstile
 from openrig.core.errors import UnavailableError
+from openrig.core.limits import Limit
 from openrig.core.messages import WorkerInfo
 
 T = TypeVar("T")
@@ -88,6 +90,9 @@ class BusCheckup:
             holders |= {token: holder.decode() for token, holder in tasks.items()}
         workers = {name.decode(): described.get(name.decode()) for name in leased}
         return Traffic(int(epoch), not awaited, workers, reports, age_ms, holders)
+
+    async def gates(self, gates: Mapping[str, Limit]) -> dict[str, GateStatus]:
+        return await Turnstile(self._server).status(gates)
 
     async def _big_keys(self) -> dict[str, int]:
         cursor = b"0"

@@ -1,18 +1,12 @@
 """The commands and their options. Each imports its work when it runs, so that `--help` is quick."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from openrig.core.errors import InvalidValueError, OpenRigError, RefusedError, SetupError
-
-if TYPE_CHECKING:
-    from openrig.cli.project import Project
-
-FAILED, BAD_USAGE = 1, 2
+from openrig.cli import run_commands
+from openrig.cli.options import File, Json, Port, handled, project_of
 
 app = Typer(
     help="Run AI agents that were written apart as one durable system. Start with `openrig demo`.",
@@ -22,66 +16,6 @@ app = Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-File = Annotated[
-    Path | None, Option("--file", "-f", metavar="FILE", help="The rig file. [default: rig.yaml]")
-]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Flow = Annotated[str, Argument(metavar="FLOW", help="The name of a flow or an agent.")]
-RunId = Annotated[str, Argument(metavar="RUN", help="A run's id, or a unique start of it.")]
-Pairs = Annotated[list[str] | None, Argument(metavar="KEY=VALUE", help="Keys of the input.")]
-Input = Annotated[str | None, Option("--input", metavar="JSON|@FILE|-", help="The input, as JSON.")]
-Key = Annotated[
-    str | None, Option("--idempotency-key", metavar="KEY", help="The same key and input give the same run.")
-]
-Session = Annotated[str | None, Option("--session", hidden=True)]
-Priority = Annotated[str, Option("--priority", hidden=True)]
-Port = Annotated[
-    int | None, Option(min=0, max=65535, help="0 picks a free one. [default: that of OPENRIG_URL, or 7447]")
-]
-
-
-@contextmanager
-def _command(*, service: bool = False) -> Iterator[None]:
-    """Set up the output, and turn every error into a message and an exit status."""
-    from openrig.cli import terminal
-    from openrig.cli.interrupts import Interrupted
-
-    terminal.reserve_stdout()
-    terminal.show_logs(service=service)
-    try:
-        yield
-    except Exit:
-        raise
-    except BrokenPipeError:
-        raise Exit(FAILED) from None
-    except (Interrupted, KeyboardInterrupt):
-        terminal.say("Interrupted.")
-        raise Exit(FAILED) from None
-    except OpenRigError as error:
-        terminal.say(str(error))
-        is_usage = isinstance(error, SetupError | RefusedError | InvalidValueError)
-        raise Exit(BAD_USAGE if is_usage else FAILED) from None
-    except OSError as error:
-        terminal.say(f"{error.filename}: {error.strerror}." if error.filename else terminal.describe(error))
-        raise Exit(FAILED) from None
-    except Exception as error:
-        terminal.say(f"OpenRig met an unexpected error: {terminal.describe(error)}")
-        terminal.say("Please report it, with the traceback that PYTHONDEVMODE=1 gives.")
-        raise Exit(FAILED) from None
-
-
-def _project(file: Path | None) -> "Project":
-    from openrig.cli.project import open_project
-
-    return open_project(file)
-
-
-def _refuse_unsupported(session: str | None, priority: str = "normal") -> None:
-    if session is not None:
-        raise RefusedError("--session is not supported yet. Leave it out.")
-    if priority != "normal":
-        raise RefusedError(f"--priority {priority} is not supported yet. Every run has the priority normal.")
 
 
 def _print_version(asked: bool) -> None:
@@ -109,7 +43,7 @@ def demo(
     ] = None,
 ) -> None:
     """Turn a git repository into release notes, with four agents."""
-    with _command():
+    with handled():
         from openrig.cli import starter
 
         starter.demo(repo, model)
@@ -118,46 +52,35 @@ def demo(
 @app.command()
 def init(folder: Annotated[Path, Argument(metavar="DIR", help="Where to write it.")] = Path()) -> None:
     """Write a starter rig. No file is ever overwritten."""
-    with _command():
+    with handled():
         from openrig.cli import starter
 
         starter.init(folder)
 
 
 @app.command()
-def check(file: File = None) -> None:
-    """Validate the rig file, and import its agents."""
-    with _command():
-        from openrig.cli import checking
-
-        checking.check(_project(file))
-
-
-@app.command()
-def run(
-    flow: Flow,
-    pairs: Pairs = None,
-    document: Input = None,
-    key: Key = None,
-    session: Session = None,
-    priority: Priority = "normal",
+def check(
+    mermaid: Annotated[bool, Option("--mermaid", help="Draw the flows as a Mermaid chart.")] = False,
     file: File = None,
 ) -> None:
-    """Run a flow to its end, and print its output as JSON."""
-    with _command():
-        _refuse_unsupported(session, priority)
-        from openrig.cli import inputs, running
+    """Validate the rig file, import its agents, and draw its flows."""
+    with handled():
+        from openrig.cli import checking
 
-        running.run(_project(file), flow, inputs.read_input(pairs or [], document), key)
+        checking.check(project_of(file), mermaid)
+
+
+for _run_command in run_commands.ALL:
+    app.command()(_run_command)
 
 
 @app.command()
 def up(port: Port = None, file: File = None) -> None:
     """Start everything: servers, API, coordinator and workers."""
-    with _command(service=True):
+    with handled(service=True):
         from openrig.cli import services
 
-        services.up(_project(file), port)
+        services.up(project_of(file), port)
 
 
 @app.command()
@@ -167,10 +90,10 @@ def serve(
     file: File = None,
 ) -> None:
     """Start the API and a coordinator, without workers."""
-    with _command(service=True):
+    with handled(service=True):
         from openrig.cli import services
 
-        services.serve(_project(file), host, port)
+        services.serve(project_of(file), host, port)
 
 
 @app.command()
@@ -185,90 +108,28 @@ def worker(
     file: File = None,
 ) -> None:
     """Start a worker, which runs the agents' tasks."""
-    with _command(service=True):
+    with handled(service=True):
         from openrig.cli import services
 
-        services.worker(_project(file), agents or [], processes, concurrency)
-
-
-@app.command()
-def submit(
-    flow: Flow,
-    pairs: Pairs = None,
-    document: Input = None,
-    lines: Annotated[
-        str | None, Option(metavar="FILE.jsonl|-", help="Submit one run for each line of JSON.")
-    ] = None,
-    key: Key = None,
-    session: Session = None,
-    priority: Priority = "normal",
-    as_json: Json = False,
-    file: File = None,
-) -> None:
-    """Submit a run and print its id, without waiting for it."""
-    with _command():
-        _refuse_unsupported(session, priority)
-        from openrig.cli import inputs, submitting
-
-        if lines is None:
-            submitting.submit(_project(file), flow, inputs.read_input(pairs or [], document), key, as_json)
-        elif pairs or document is not None:
-            raise RefusedError("--lines gives every run its input. Leave out --input and KEY=VALUE.")
-        else:
-            submitting.submit_lines(_project(file), flow, inputs.read_lines(lines), key, as_json)
-
-
-@app.command()
-def runs(
-    status: Annotated[str | None, Option(help="Only runs with this status.")] = None,
-    flow: Annotated[str | None, Option(help="Only runs of this flow.")] = None,
-    limit: Annotated[int, Option(metavar="N", min=1, help="The most runs to list.")] = 20,
-    session: Session = None,
-    as_json: Json = False,
-    file: File = None,
-) -> None:
-    """List runs, newest first."""
-    with _command():
-        _refuse_unsupported(session)
-        from openrig.cli import inspecting
-
-        inspecting.runs(_project(file), status, flow, limit, as_json)
-
-
-@app.command()
-def show(run_id: RunId, as_json: Json = False, file: File = None) -> None:
-    """Show a run: its status, steps, errors and output."""
-    with _command():
-        from openrig.cli import inspecting
-
-        inspecting.show(_project(file), run_id, as_json)
-
-
-@app.command()
-def cancel(run_id: RunId, as_json: Json = False, file: File = None) -> None:
-    """Cancel a run, and stop its running steps."""
-    with _command():
-        from openrig.cli import inspecting
-
-        inspecting.cancel(_project(file), run_id, as_json)
+        services.worker(project_of(file), agents or [], processes, concurrency)
 
 
 @app.command()
 def doctor(as_json: Json = False, file: File = None) -> None:
     """Check the servers and each agent's tasks, and say what to do. It changes nothing."""
-    with _command():
+    with handled():
         from openrig.cli import doctoring
 
-        doctoring.doctor(_project(file), as_json)
+        doctoring.doctor(project_of(file), as_json)
 
 
 @app.command()
 def reconcile(file: File = None) -> None:
     """Send lost tasks again now. No running step is repeated."""
-    with _command():
+    with handled():
         from openrig.cli import doctoring
 
-        doctoring.reconcile(_project(file))
+        doctoring.reconcile(project_of(file))
 
 
 @app.command()
@@ -278,10 +139,10 @@ def gc(
     file: File = None,
 ) -> None:
     """Clean up now: pack ended runs, and delete what has expired."""
-    with _command():
+    with handled():
         from openrig.cli import cleaning
 
-        cleaning.gc(_project(file), dry_run, as_json)
+        cleaning.gc(project_of(file), dry_run, as_json)
 
 
 memory = Typer(
@@ -306,10 +167,10 @@ def memory_add(
     file: File = None,
 ) -> None:
     """Remember a text, and print the entry's id."""
-    with _command():
+    with handled():
         from openrig.cli import remembering
 
-        remembering.add(_project(file), text, pairs or [], lines, space, as_json)
+        remembering.add(project_of(file), text, pairs or [], lines, space, as_json)
 
 
 @memory.command("search")
@@ -322,10 +183,10 @@ def memory_search(
     file: File = None,
 ) -> None:
     """List the entries nearest in meaning."""
-    with _command():
+    with handled():
         from openrig.cli import remembering
 
-        remembering.search(_project(file), query, k, where or [], space, as_json)
+        remembering.search(project_of(file), query, k, where or [], space, as_json)
 
 
 @memory.command("forget")
@@ -338,10 +199,10 @@ def memory_forget(
     file: File = None,
 ) -> None:
     """Delete entries, by id or by metadata."""
-    with _command():
+    with handled():
         from openrig.cli import remembering
 
-        remembering.forget(_project(file), ids or [], where or [], everything, space, as_json)
+        remembering.forget(project_of(file), ids or [], where or [], everything, space, as_json)
 
 
 @app.command()
@@ -352,7 +213,7 @@ def drill(
     as_json: Json = False,
 ) -> None:
     """Break a private stack on purpose, and check that no work is lost or done twice."""
-    with _command():
+    with handled():
         from openrig.cli import drilling
 
         drilling.drill(runs, faults, seed, as_json)

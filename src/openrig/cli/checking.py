@@ -4,6 +4,7 @@ import os
 
 from typer import Exit
 
+from openrig.cli.drawing import draw, mermaid
 from openrig.cli.project import Project
 from openrig.cli.terminal import counted, say, write_text
 from openrig.core.errors import SetupError
@@ -11,7 +12,7 @@ from openrig.definitions.loader import check_files
 from openrig.worker.execution import Executor
 
 
-def check(project: Project) -> None:
+def check(project: Project, as_mermaid: bool) -> None:
     project.require_rig()
     try:
         definition = project.definition
@@ -34,4 +35,10 @@ def check(project: Project) -> None:
     contents = (
         f"{counted(len(definition.agents), 'agent')}, {counted(len(definition.declared_flows), 'flow')}"
     )
-    write_text(f"{project.file} is valid: {contents}.")
+    verdict = f"{project.file} is valid: {contents}."
+    flows = [definition.flows[name] for name in definition.declared_flows]
+    if as_mermaid:
+        write_text(mermaid(flows))
+        say(verdict)
+    else:
+        write_text("\n\n".join([*map(draw, flows), verdict]))

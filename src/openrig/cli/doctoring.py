@@ -5,9 +5,8 @@ from collections import Counter
 import msgspec
 from typer import Exit
 
-from openrig.cli.inspecting import _columns
 from openrig.cli.interrupts import Interrupts, run_async
-from openrig.cli.progress import duration
+from openrig.cli.layout import columns, duration
 from openrig.cli.project import Project
 from openrig.cli.terminal import counted, one_line, say, write_json, write_text
 from openrig.coordinator.diagnosis import diagnose
@@ -15,6 +14,7 @@ from openrig.coordinator.diagnosis.report import AgentRow, Finding, Report
 from openrig.coordinator.reconciling import find_lost, resend
 from openrig.coordinator.survey import Facts, survey
 from openrig.core.errors import SetupError, UnavailableError
+from openrig.definitions.model import RigDefinition
 from openrig.stack.checkup import open_checkups
 from openrig.store.checkup import MOST_COUNTED
 from openrig.store.schema import SCHEMA_VERSION
@@ -24,11 +24,13 @@ _HEADS = ("AGENT", "WORKERS", "BACKLOG", "QUEUED", "TAKEN", "LOST", "RETRYING", 
 
 
 def doctor(project: Project, as_json: bool) -> None:
+    definition = _definition_of(project)
+
     async def command(_: Interrupts) -> Facts:
         async with open_checkups(project.settings) as checkups:
-            return await survey(checkups.store, checkups.bus, checkups.cache)
+            return await survey(checkups.store, checkups.bus, checkups.cache, definition)
 
-    report = diagnose(run_async(command), _agents_of(project), project.settings.lease_ms)
+    report = diagnose(run_async(command), definition.agents if definition else [], project.settings.lease_ms)
     if as_json:
         write_json(msgspec.to_builtins(report))
     else:
@@ -58,12 +60,12 @@ def reconcile(project: Project) -> None:
     write_text(run_async(command))
 
 
-def _agents_of(project: Project) -> list[str]:
+def _definition_of(project: Project) -> RigDefinition | None:
     try:
-        return list(project.definition.agents) if project.has_rig else []
+        return project.definition if project.has_rig else None
     except SetupError:
         say(f"{project.file} is left out, because it has errors. `openrig check` lists them.")
-        return []
+        return None
 
 
 def _describe(report: Report) -> str:
@@ -74,21 +76,21 @@ def _describe(report: Report) -> str:
         ("Open runs", _count(report.open_runs)),
         ("Unrecorded reports", _count(report.unrecorded_reports)),
     ]
-    parts = [_columns(facts)]
+    parts = [columns(facts)]
     if report.agents:
-        parts.append(_columns([_HEADS, *map(_cells, report.agents)]))
+        parts.append(columns([_HEADS, *map(_cells, report.agents)]))
     parts += map(_paragraph, report.findings)
     return "\n\n".join([*parts, "Nothing needs action."] if report.ok else parts)
 
 
 def _cells(row: AgentRow) -> list[str]:
-    counts = (row.workers, row.backlog, row.queued, row.taken, row.lost, row.retrying)
+    counts = (row.backlog, row.queued, row.taken, row.lost, row.retrying)
     oldest = ""
     if task := row.oldest:
         holder = f", with {task.holder}" if task.holder else ""
         oldest = f"{duration(task.age_ms / 1000)}, {task.step} of {task.run}{holder}"
     median = "" if row.median_ms is None else duration(row.median_ms / 1000)
-    return [row.name, *map(_count, counts), median, oldest]
+    return [row.name, "remote" if row.remote else _count(row.workers), *map(_count, counts), median, oldest]
 
 
 def _paragraph(finding: Finding) -> str:

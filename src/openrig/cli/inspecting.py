@@ -1,124 +1,172 @@
-"""`runs`, `show` and `cancel`: the commands about runs that exist."""
+"""`runs`, `show` and `sessions`: the commands that read."""
 
-import json
-from collections.abc import Sequence
 from datetime import datetime
+from itertools import islice
 from typing import Any
-
-from rich.cells import cell_len
+from urllib.parse import quote
 
 from openrig.cli.connection import Connection, connect
 from openrig.cli.interrupts import Interrupts, run_async
-from openrig.cli.progress import duration, error_text
+from openrig.cli.layout import (
+    columns,
+    duration,
+    error_text,
+    excerpt,
+    indented,
+    local_time,
+    shortened,
+    usage_text,
+)
+from openrig.cli.progress import MOST_TOLD, Progress
 from openrig.cli.project import Project
 from openrig.cli.terminal import one_line, say, write_json, write_text
-from openrig.core.errors import OpenRigError, RefusedError
+from openrig.cli.waits import MOST_WAITS, describe_waits
+from openrig.core.errors import RefusedError
 from openrig.core.states import RunStatus
+from openrig.core.values import check_name
 
-PAGE_SIZE = 200
-MATCHES_SHOWN = 5
-VALUE_SHOWN_CHARS = 2_000
+# `show` reads no more of a tree than this.
+_MOST_RUNS_READ = 100
 
 
-def runs(project: Project, status: str | None, flow: str | None, limit: int, as_json: bool) -> None:
-    if status is not None and status not in list(RunStatus):
+def runs(project: Project, limit: int, as_json: bool, **filters: str | None) -> None:
+    if (status := filters["status"]) is not None and status not in list(RunStatus):
         raise RefusedError(f'--status must be one of {", ".join(RunStatus)}, not "{status}".')
 
     async def command(_: Interrupts) -> list[Any]:
-        found: list[Any] = []
-        cursor = None
         async with connect(project) as api:
-            while True:
-                size = min(limit - len(found), PAGE_SIZE)
-                page = await api.get("/v1/runs", status=status, flow=flow, limit=size, cursor=cursor)
-                found += page["runs"]
-                cursor = page["next_cursor"]
-                if cursor is None or len(found) >= limit:
-                    return found
+            return [run async for run in api.pages("/v1/runs", "runs", limit, **filters)]
 
     found = run_async(command)
     if as_json:
         write_json(found)
     elif found:
-        rows = [(r["id"], r["flow"], r["status"], _local(r["created_at"]), _took(r), _note(r)) for r in found]
-        write_text(_columns([("RUN", "FLOW", "STATUS", "CREATED", "TOOK", ""), *rows]))
+        write_text(_run_table(found))
     else:
         say("No runs.")
 
 
-def show(project: Project, prefix: str, as_json: bool) -> None:
-    async def command(_: Interrupts) -> Any:
+def sessions(project: Project, user: str | None, limit: int, as_json: bool) -> None:
+    async def command(_: Interrupts) -> list[Any]:
         async with connect(project) as api:
-            return await api.get(f"/v1/runs/{await resolve(api, prefix)}")
+            return [one async for one in api.pages("/v1/sessions", "sessions", limit, user=user)]
 
-    run = run_async(command)
+    found = run_async(command)
     if as_json:
-        write_json(run)
+        write_json(found)
+    elif found:
+        facts = [_session_facts(one) for one in found]
+        write_text(columns([[name.upper() for name in facts[0]], *(list(one.values()) for one in facts)]))
     else:
-        write_text(_describe(run))
+        say("No sessions.")
 
 
-def cancel(project: Project, prefix: str, as_json: bool) -> None:
+def session(project: Project, name: str, limit: int, as_json: bool) -> None:
+    check_name(name, "the session")
+
     async def command(_: Interrupts) -> Any:
         async with connect(project) as api:
-            return await api.cancel(await resolve(api, prefix))
+            # The client would resolve a name of dots as a relative path.
+            found = await api.get(f"/v1/sessions/{quote(name, safe='').replace('.', '%2E')}")
+            newest = [run async for run in api.pages("/v1/runs", "runs", limit, session=name)]
+            return found | {"runs": newest[::-1]}
 
-    run = run_async(command)
+    found = run_async(command)
     if as_json:
-        write_json(run)
-    if run["status"] != RunStatus.CANCELLED:
-        raise OpenRigError(f"Run {run['id']} had already {run['status']}, so there was nothing to cancel.")
-    say(f"Run {run['id']} is cancelled.")
+        write_json(found)
+    else:
+        write_text(f"{_facts(_session_facts(found))}\n\n{_run_table(found['runs'])}")
 
 
-async def resolve(api: Connection, prefix: str) -> str:
-    """The id of the one run that begins with `prefix`."""
-    prefix = prefix.strip()
-    matches = (await api.get("/v1/runs", id_prefix=prefix, limit=MATCHES_SHOWN))["runs"] if prefix else []
-    if not matches:
-        raise RefusedError(f'No run has an id that begins with "{prefix}". `openrig runs` lists them.')
-    if len(matches) > 1:
-        some = "".join(f"\n  {run['id']}  {run['flow']}" for run in matches)
-        raise RefusedError(f'Several runs begin with "{prefix}". Give more of the id. Among them:{some}')
-    return str(matches[0]["id"])
+def show(project: Project, prefix: str, as_json: bool) -> None:
+    async def command(_: Interrupts) -> None:
+        async with connect(project) as api:
+            run = await api.find(prefix)
+            if as_json:
+                write_json(run)
+            else:
+                progress = Progress(run["id"], run["flow"], run["steps"])
+                waits = await _read_tree(api, progress)
+                write_text(_describe(run, progress, waits))
+
+    run_async(command)
 
 
-def _describe(run: Any) -> str:
+async def _read_tree(api: Connection, root: Progress) -> list[str]:
+    """Brings the progress up to date, and returns a paragraph for each of the first open waits."""
+    tree, waits = [root], list[str]()
+    for run in islice(tree, _MOST_RUNS_READ):
+        events = api.pages(f"/v1/runs/{run.run_id}/events", "events")
+        children = [child async for event in events if (child := run.apply(event))]
+        tree += islice((child for child in children if not child.is_moot), _MOST_RUNS_READ)
+        waits += await describe_waits(api, run, list(islice(run.waits, max(0, MOST_WAITS - len(waits)))))
+    return waits
+
+
+def _describe(run: Any, progress: Progress, waits: list[str]) -> str:
     facts = {
         "Run": run["id"],
         "Flow": run["flow"],
         "Status": run["status"],
         "Waiting": run["waiting_for"],
-        "Created": _local(run["created_at"]),
+        "Session": run["session"],
+        "User": run["user"],
+        "Parent": run["parent"],
+        "Priority": run["priority"] != "normal" and run["priority"],
+        "Created": local_time(run["created_at"]),
         "Took": _took(run),
+        "Usage": usage_text(run["usage"]),
     }
-    steps = [(name, step["status"], str(step["attempts"])) for name, step in run["steps"].items()]
-    parts = [
-        _columns([(name, fact) for name, fact in facts.items() if fact]),
-        _columns([("STEP", "STATUS", "ATTEMPTS"), *steps]),
-    ]
+    parts = [_facts(facts), _step_table(run, progress), *waits]
+    streaming = [row for row in progress.rows() if row[2].text and row[2].status != "completed"]
+    for owner, name, step in streaming[:MOST_TOLD]:
+        parts.append(f"Text of {one_line(owner.prefix + name)}: {indented(step.text.strip())}")
     errors = {f"Error in {name}": step["error"] for name, step in run["steps"].items() if step["error"]}
     for label, error in (errors or {"Error": run["error"]}).items():
         if error:
             parts.append(f"{label}: {error_text(error)}")
-    parts.append(f"Input: {_excerpt(run['input'])}")
+    parts.append(f"Input: {excerpt(run['input'])}")
     if run["status"] == RunStatus.COMPLETED:
-        parts.append(f"Output: {_excerpt(run['output'])}")
+        parts.append(f"Output: {excerpt(run['output'])}")
     return "\n\n".join(parts)
 
 
-def _excerpt(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, indent=2)
-    return text if len(text) <= VALUE_SHOWN_CHARS else f"{text[:VALUE_SHOWN_CHARS]}\n... (--json gives all)"
+def _step_table(run: Any, progress: Progress) -> str:
+    rows = [("STEP", "STATUS", "ATTEMPTS", "")]
+    for owner, name, step in progress.rows():
+        notes = [step.summary, "reused" if step.status == "reused" else ""]
+        if owner is progress:
+            status, attempts = run["steps"][name]["status"], f"{run['steps'][name]['attempts']:,}"
+        else:
+            status, attempts = step.status, ""
+            notes.append(f"in run {owner.run_id}")
+        rows.append((owner.prefix + name, status, attempts, ", ".join(filter(None, notes))))
+    return columns(rows)
+
+
+def _facts(facts: dict[str, Any]) -> str:
+    return columns([(name, fact) for name, fact in facts.items() if fact])
+
+
+def _session_facts(one: Any) -> dict[str, str]:
+    return {
+        "Session": one["id"],
+        "User": one["user"] or "",
+        "Open runs": f"{one['open_runs']:,}",
+        "Current run": one["current_run"] or "",
+        "Step": one["current_step"] or "",
+        "Active": local_time(one["updated_at"]),
+        "Agents": ", ".join(one["agents"]),
+    }
+
+
+def _run_table(found: list[Any]) -> str:
+    rows = [(r["id"], r["flow"], r["status"], local_time(r["created_at"]), _took(r), _note(r)) for r in found]
+    return columns([("RUN", "FLOW", "STATUS", "CREATED", "TOOK", ""), *rows])
 
 
 def _note(run: Any) -> str:
-    note = one_line(run["error"]["message"] if run["error"] else run["waiting_for"] or "")
-    return note if len(note) <= 80 else note[:77] + "..."
-
-
-def _local(time: str) -> str:
-    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
+    return shortened(run["error"]["message"] if run["error"] else run["waiting_for"] or "")
 
 
 def _took(run: Any) -> str:
@@ -126,15 +174,3 @@ def _took(run: Any) -> str:
         return ""
     took = datetime.fromisoformat(run["finished_at"]) - datetime.fromisoformat(run["created_at"])
     return duration(took.total_seconds())
-
-
-def _columns(rows: Sequence[Sequence[str]]) -> str:
-    """Aligned, and never wrapped or cut: one line a row, for grep and for copying an id."""
-    cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in cells
-    )

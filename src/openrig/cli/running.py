@@ -1,109 +1,104 @@
-"""`run`: submit a run, follow it to its end, and give its output."""
+"""`run` and `watch`: follow a run to its end, and give its output."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import asdict
 from typing import Any
 
 from openrig.cli.connection import Connection, connect
+from openrig.cli.following import following
 from openrig.cli.inputs import Given
 from openrig.cli.interrupts import Interrupted, Interrupts, run_async
-from openrig.cli.progress import Progress, error_text, showing_progress
+from openrig.cli.layout import error_text
 from openrig.cli.project import Project
 from openrig.cli.services import drain
-from openrig.cli.submitting import typed_input
+from openrig.cli.submitting import About, typed_input
 from openrig.cli.terminal import say, write_json
-from openrig.core.errors import OpenRigError, UnavailableError
+from openrig.cli.waits import command_line
+from openrig.core.errors import OpenRigError, SetupError
 from openrig.core.states import RUN_ENDINGS
 
-# A run that has not moved for this long says what it waits for.
-STILL_S = 2.0
-RECONNECT_S = 0.5
-LAST_EVENTS_S = 2.0
 
-
-def run(project: Project, flow: str, given: Given, key: str | None) -> None:
+def run(project: Project, flow: str, given: Given, about: About, port: int | None) -> None:
     async def command(interrupts: Interrupts) -> None:
-        async with connect(project, flow=flow, workers=True) as api:
+        async with _working(project, interrupts, flow, port) as api:
             value = await typed_input(api, project, flow, given)
-            try:
-                await run_to_end(api, interrupts, api.submit(flow, value, key), write_json)
-            finally:
-                # It may be running the tasks of other commands' runs.
-                await drain(api.stack, interrupts)
+            write_json(output_of(await run_to_end(api, interrupts, api.submit(flow, value, **asdict(about)))))
 
     run_async(command)
 
 
+def watch(project: Project, prefix: str, port: int | None, as_json: bool) -> None:
+    async def command(interrupts: Interrupts) -> None:
+        async with _working(project, interrupts, None, port) as api:
+            found = await api.find(prefix)
+            if api.is_temporary and found["status"] not in RUN_ENDINGS:
+                say("`openrig up` is not running, so this command carries the run on.")
+            try:
+                async with following(api, found) as follower:
+                    ended = await interrupts.interruptible(follower.to_end())
+            except (Interrupted, SetupError) as cause:
+                raise _kept(api, found["id"], cause) from None
+            if as_json:
+                write_json(ended)
+            output = output_of(ended)
+            if not as_json:
+                write_json(output)
+
+    run_async(command)
+
+
+@asynccontextmanager
+async def _working(
+    project: Project, interrupts: Interrupts, flow: str | None, port: int | None
+) -> AsyncIterator[Connection]:
+    async with connect(project, flow=flow, workers=True, port=port) as api:
+        try:
+            yield api
+        finally:
+            # They may be running the tasks of other commands' runs.
+            for stack in api.crew.stacks if api.crew else ():
+                await drain(stack, interrupts)
+
+
 async def run_to_end(
-    api: Connection,
-    interrupts: Interrupts,
-    submitting: Awaitable[Any],
-    deliver: Callable[[Any], None],
-    *,
-    throwaway: bool = False,
-) -> None:
-    """Hand the run's output to `deliver`, or raise why there is none."""
-    submission = asyncio.ensure_future(submitting)
-    try:
-        ended = await interrupts.interruptible(_follow(api, submission))
-    except Interrupted as interrupt:
-        if throwaway:
-            raise
-        # The run may have been accepted a moment ago, and then must not be left behind unnoticed.
-        run_id = (await interrupts.interruptible(submission))["id"]
-        if not interrupt.by_ctrl_c:
-            raise OpenRigError(f"Stopped. Run {run_id} is kept, and goes on under `openrig up`.") from None
+    api: Connection, interrupts: Interrupts, submitting: Awaitable[Any], *, throwaway: bool = False
+) -> Any:
+    """The run as it has ended. Ctrl-C cancels it."""
+    submission, follower = asyncio.ensure_future(submitting), None
+    async with AsyncExitStack() as held:
+        try:
+            accepted = await interrupts.interruptible(asyncio.shield(submission))
+            follower = await held.enter_async_context(following(api, accepted))
+            return await interrupts.interruptible(follower.to_end())
+        except (Interrupted, SetupError) as cause:
+            if throwaway:
+                raise
+            # The run may have been accepted a moment ago, and then must not be left behind unnoticed.
+            run_id = (await interrupts.interruptible(submission))["id"]
+            if not (isinstance(cause, Interrupted) and cause.by_ctrl_c):
+                raise _kept(api, run_id, cause) from None
         try:
             ended = await interrupts.interruptible(api.cancel(run_id))
         except (Interrupted, OpenRigError):
             raise OpenRigError(f"The run was not cancelled. Try `openrig cancel {run_id}`.") from None
-    if ended["status"] == "completed":
-        deliver(ended["output"])
-    elif ended["status"] == "failed":
+        # Its `finally` has yet to run.
+        return await interrupts.interruptible(follower.to_end()) if follower else ended
+
+
+def output_of(ended: Any) -> Any:
+    """Raises why there is none."""
+    if ended["status"] == "failed":
         raise OpenRigError(f"Run {ended['id']} failed: {error_text(ended['error'])}")
-    else:
+    if ended["status"] == "cancelled":
         raise OpenRigError(f"Run {ended['id']} was cancelled.")
+    return ended["output"]
 
 
-async def _follow(api: Connection, submission: "asyncio.Future[Any]") -> Any:
-    accepted = await asyncio.shield(submission)
-    say(f"Run {accepted['id']} of {accepted['flow']}")
-    with showing_progress(accepted["steps"]) as progress:
-        events = asyncio.create_task(_show_events(api, accepted["id"], progress))
-        try:
-            ended = await _await_ending(api, accepted["id"], progress)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(events, LAST_EVENTS_S)
-            return ended
-        finally:
-            events.cancel()
-            await asyncio.wait([events])
-
-
-async def _await_ending(api: Connection, run_id: str, progress: Progress) -> Any:
-    loop = asyncio.get_running_loop()
-    while True:
-        # The client tries again in silence, and the run outlives a restart of its stack: so say it, and wait.
-        silence = loop.call_later(2 * STILL_S, progress.waits, f"OpenRig at {api.url} does not answer")
-        try:
-            current = await api.get(f"/v1/runs/{run_id}", wait=STILL_S)
-        except UnavailableError as error:
-            progress.waits(str(error))
-            await asyncio.sleep(RECONNECT_S)
-            continue
-        finally:
-            silence.cancel()
-        if current["status"] in RUN_ENDINGS:
-            progress.waits(None)
-            return current
-        progress.waits(current["waiting_for"] if progress.still_s >= STILL_S / 2 else None)
-
-
-async def _show_events(api: Connection, run_id: str, progress: Progress) -> None:
-    while True:
-        with suppress(UnavailableError):
-            async for event in api.client.events(run_id, follow=True):
-                progress.apply(event)
-            return
-        await asyncio.sleep(RECONNECT_S)
+def _kept(api: Connection, run_id: str, cause: Exception) -> OpenRigError:
+    again = command_line(api.project, "watch", run_id)
+    fate = f"is kept, and goes on under `openrig up` or `{again}`" if api.is_temporary else "goes on"
+    if isinstance(cause, SetupError):
+        return SetupError(f"{cause}\nRun {run_id} {fate}.")
+    return OpenRigError(f"Stopped. Run {run_id} {fate}.")

@@ -23,7 +23,7 @@ def demo(repo: Path, model: str | None) -> None:
     from openrig.cli.connection import connect
     from openrig.cli.interrupts import Interrupts, run_async
     from openrig.cli.project import Project
-    from openrig.cli.running import run_to_end
+    from openrig.cli.running import output_of, run_to_end
     from openrig.stack.embedded import discard
     from openrig.stack.settings import Settings
 
@@ -35,10 +35,9 @@ def demo(repo: Path, model: str | None) -> None:
 
         async def command(interrupts: Interrupts) -> None:
             async with connect(project, flow=FLOW, workers=True) as api:
-                submitting = api.submit(FLOW, request, None)
-                await run_to_end(
-                    api, interrupts, submitting, lambda notes: write_text(notes.rstrip()), throwaway=True
-                )
+                submitting = api.submit(FLOW, request)
+                ended = await run_to_end(api, interrupts, submitting, throwaway=True)
+                write_text(output_of(ended).rstrip())
 
         try:
             run_async(command)

@@ -1,6 +1,7 @@
 """`submit`: hand runs over without waiting for them."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from openrig.cli.connection import Connection, connect
@@ -8,7 +9,10 @@ from openrig.cli.inputs import Given, Line
 from openrig.cli.interrupts import Interrupts, run_async
 from openrig.cli.project import Project
 from openrig.cli.terminal import counted, say, write_json, write_text
+from openrig.core.bands import BANDS
 from openrig.core.errors import RefusedError
+from openrig.core.spelling import quoted
+from openrig.core.values import check_name
 
 BATCH_RUNS = 1_000
 # Half of what a request may hold, which leaves room for all that goes around the inputs.
@@ -16,11 +20,28 @@ BATCH_BYTES = 32 << 20
 PROBLEMS_SHOWN = 20
 
 
-def submit(project: Project, flow: str, given: Given, key: str | None, as_json: bool) -> None:
+@dataclass(frozen=True)
+class About:
+    """What a run is submitted with, besides its input."""
+
+    idempotency_key: str | None
+    session: str | None
+    user: str | None
+    priority: str
+
+    def __post_init__(self) -> None:
+        if self.priority not in BANDS:
+            raise RefusedError(f"--priority must be one of {', '.join(BANDS)}, not {quoted(self.priority)}.")
+        for field, name in asdict(self).items():
+            if name is not None:
+                check_name(name, f"--{field.replace('_', '-')}")
+
+
+def submit(project: Project, flow: str, given: Given, about: About, as_json: bool) -> None:
     async def command(interrupts: Interrupts) -> None:
         async with connect(project, flow=flow) as api:
             value = await typed_input(api, project, flow, given)
-            run = await interrupts.interruptible(api.submit(flow, value, key))
+            run = await interrupts.interruptible(api.submit(flow, value, **asdict(about)))
             if as_json:
                 write_json(run)
             else:
@@ -31,8 +52,9 @@ def submit(project: Project, flow: str, given: Given, key: str | None, as_json: 
     run_async(command)
 
 
-def submit_lines(project: Project, flow: str, lines: list[Line], key: str | None, as_json: bool) -> None:
+def submit_lines(project: Project, flow: str, lines: list[Line], about: About, as_json: bool) -> None:
     accepted: list[Any] = []
+    key, shared = about.idempotency_key, {"flow": flow, **asdict(about)}
 
     async def command(interrupts: Interrupts) -> None:
         async with connect(project, flow=flow) as api:
@@ -40,7 +62,7 @@ def submit_lines(project: Project, flow: str, lines: list[Line], key: str | None
             _check_lines(lines, await _flow_schema(api, flow))
             for batch in _batches(lines):
                 requests = [
-                    {"flow": flow, "input": line.value, "idempotency_key": key and f"{key}:{line.number}"}
+                    shared | {"input": line.value, "idempotency_key": key and f"{key}:{line.number}"}
                     for line in batch
                 ]
                 reply = await interrupts.interruptible(api.post("/v1/runs/batch", {"runs": requests}))

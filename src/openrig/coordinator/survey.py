@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from openrig.bus.checkup import BusCheckup, RedisHealth, Traffic
 from openrig.bus.server import EpochChangedError
 from openrig.core.errors import SetupError, UnavailableError
+from openrig.core.limits import gate_of_agent, gate_of_limit
+from openrig.core.spelling import quoted
+from openrig.definitions.model import RigDefinition
 from openrig.store.checkup import DatabaseHealth, Ledger, OpenTask, StoreCheckup
 from openrig.store.fleet import PARTITIONS
 from openrig.store.schema import SCHEMA_VERSION
@@ -27,6 +30,8 @@ class Work:
     traffic: Traffic | None = None
     # The tokens of `sent` that no worker has or can get.
     lost: set[str] = field(default_factory=set)
+    # By agent: the limit or concurrency that holds its tasks back now, in words.
+    restraints: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -41,13 +46,19 @@ class Facts:
     work: Work | None
 
 
-async def survey(store: StoreCheckup, bus: BusCheckup, cache: BusCheckup | None) -> Facts:
+async def survey(
+    store: StoreCheckup, bus: BusCheckup, cache: BusCheckup | None, definition: RigDefinition | None = None
+) -> Facts:
+    """Only the `definition` tells which limits an agent has, and that an idle one is remote."""
     redis = await _health_of(bus)
     facts = Facts("", redis, await _health_of(cache) if cache else None, None)
     try:
         facts.postgres = await store.health()
         if facts.postgres.schema_version == SCHEMA_VERSION:
             facts.work = await survey_work(store, None if isinstance(redis, str) else bus)
+            if definition:
+                facts.work.ledger.remote.update(definition.agents.keys() - definition.hosted_agents)
+                facts.work.restraints = await _restraints(bus, definition) if facts.work.traffic else {}
     except _RedisFailedError as error:
         facts.redis = str(error)
     except (UnavailableError, SetupError) as error:
@@ -78,6 +89,23 @@ async def survey_work(store: StoreCheckup, bus: BusCheckup | None) -> Work:
         absent -= ended | later.holders.keys()
     work.lost = absent
     return work
+
+
+async def _restraints(bus: BusCheckup, definition: RigDefinition) -> dict[str, str]:
+    try:
+        gates = await bus.gates(definition.gates)
+    except UnavailableError as error:
+        raise _RedisFailedError(str(error)) from error
+    found = {}
+    for name, agent in definition.agents.items():
+        own, shared = gates.get(gate_of_agent(name)), gates.get(gate_of_limit(agent.limit or ""))
+        if shared and shared.paused_ms:
+            found[name] = f"limit {quoted(agent.limit)}, which a 429 has paused"
+        elif shared and shared.waiting_workers:
+            found[name] = f"limit {quoted(agent.limit)}"
+        elif own and own.waiting_workers:
+            found[name] = f"its concurrency of {agent.concurrency}"
+    return found
 
 
 async def _health_of(bus: BusCheckup) -> RedisHealth | str:

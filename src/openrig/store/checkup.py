@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from openrig.core.bands import BANDS, RANK_SPAN
 from openrig.core.flow import FlowSpec
 from openrig.core.messages import Ticket, WorkerInfo
 from openrig.core.records import Task
@@ -17,6 +18,7 @@ from openrig.store.runs import decode_run, decode_task
 MOST_COUNTED = 100_000
 _SAMPLED_RUNS = 200
 _SAMPLED_TASKS = 50
+_ALL_BANDS = [band + bulk for band in BANDS.values() for bulk in (0, 1)]
 
 
 class DatabaseHealth(NamedTuple):
@@ -34,12 +36,14 @@ class OpenTask(NamedTuple):
 
 class Backlog(NamedTuple):
     size: int
-    first: OpenTask
+    # The first in line of each band.
+    heads: list[OpenTask]
 
 
 class Timing(NamedTuple):
     took_ms: int
     timeout_ms: int
+    remote: bool
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,11 @@ class Ledger:
     # The rest are by agent.
     backlogs: dict[str, Backlog]
     retrying: dict[str, int]
+    claimed: dict[str, int]
     tallies: dict[tuple[str, str], int]
     timings: dict[str, list[Timing]]
+    # Those that have lately had a task for remote workers.
+    remote: set[str]
 
 
 class StoreCheckup:
@@ -76,16 +83,38 @@ class StoreCheckup:
 
     async def ledger(self) -> Ledger:
         fetch, fleet = self._pool.fetch, Fleet(self._pool)
-        backlogs = {}
-        for size, run_id, record in await fetch("checkup_backlog", MOST_COUNTED):
+        backlogs: dict[str, Backlog] = {}
+        hosted = await fetch("checkup_backlog", MOST_COUNTED, _ALL_BANDS, RANK_SPAN)
+        for size, run_id, record in (*hosted, *await fetch("checkup_offers", MOST_COUNTED)):
             task = decode_task(record)
-            backlogs[task.agent] = Backlog(size, OpenTask(run_id, task))
-        retrying = {row[0]: row[1] for row in await fetch("checkup_retrying", MOST_COUNTED)}
+            backlogs.setdefault(task.agent, Backlog(size, [])).heads.append(OpenTask(run_id, task))
+        timers = await fetch("checkup_timers", MOST_COUNTED)
+        retrying, claimed = (
+            {agent: count for agent, status, count in timers if status == wanted}
+            for wanted in ("retry_wait", "running")
+        )
         tallies = {(agent, name): count for agent, name, count in await fetch("checkup_tallies")}
         timings = await self._timings()
         ((now, coordinators, open_runs),) = await fetch("checkup_fleet", MOST_COUNTED)
         epoch, workers = await fleet.epoch(), await fleet.workers()
-        return Ledger(now, epoch, coordinators, workers, open_runs, backlogs, retrying, tallies, timings)
+        remote = {
+            *claimed,
+            *(agent for agent, backlog in backlogs.items() if backlog.heads[0].task.remote),
+            *(agent for agent, some in timings.items() if some[0].remote),
+        }
+        return Ledger(
+            now,
+            epoch,
+            coordinators,
+            workers,
+            open_runs,
+            backlogs,
+            retrying,
+            claimed,
+            tallies,
+            timings,
+            remote,
+        )
 
     async def _timings(self) -> dict[str, list[Timing]]:
         rows = await self._pool.fetch("checkup_recent", _SAMPLED_RUNS, _SAMPLED_TASKS)
@@ -98,7 +127,8 @@ class StoreCheckup:
         for version, tasks in runs:
             for task in map(decode_task, tasks):
                 began, ended = task.attempt.started_at, task.attempt.finished_at
-                if task.agent and began is not None and ended is not None:
+                if task.agent and not task.group and began is not None and ended is not None:
                     timeout_ms = flows[version].steps[task.step].timeout_ms
-                    timings[task.agent].append(Timing(ended - began, timeout_ms))
+                    took_ms = max(0, ended - began - task.attempt.limited_ms)
+                    timings[task.agent].append(Timing(took_ms, timeout_ms, task.remote))
         return dict(timings)

@@ -21,8 +21,10 @@ class OldestTask(Struct, frozen=True):
 
 class AgentRow(Struct, frozen=True, kw_only=True):
     name: str
+    # Its workers claim its tasks over HTTP, and cannot be counted.
+    remote: bool
     workers: int | None
-    # Not sent yet.
+    # Not sent yet, or not claimed yet.
     backlog: int
     # Sent, and not taken yet.
     queued: int | None

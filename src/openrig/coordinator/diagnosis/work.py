@@ -6,7 +6,9 @@ from statistics import median_low
 
 from openrig.coordinator.diagnosis.report import AgentRow, Finding, OldestTask
 from openrig.coordinator.survey import Work
+from openrig.core.bands import priority_of
 from openrig.core.durations import format_duration
+from openrig.core.records import Task
 from openrig.core.spelling import quoted
 from openrig.store.checkup import Timing
 
@@ -20,6 +22,7 @@ def agent_rows(work: Work, agents: Collection[str]) -> list[AgentRow]:
         tokens[sent.task.agent].append(token)
     counted = (agent for agent, _ in ledger.tallies)
     names = {*agents, *workers, *tokens, *counted, *ledger.backlogs, *ledger.retrying, *ledger.timings}
+    names |= ledger.remote
     return [_row(work, name, tokens[name], workers.get(name, 0)) for name in sorted(names)]
 
 
@@ -37,17 +40,22 @@ def _row(work: Work, name: str, tokens: list[str], workers: int) -> AgentRow:
     holders = work.traffic.holders if work.traffic else {}
     backlog, timings = ledger.backlogs.get(name), ledger.timings.get(name)
     waiting = [(work.sent[token], holders.get(token) or None) for token in tokens]
-    waiting += [(backlog.first, None)] if backlog else []
+    waiting += [(head, None) for head in backlog.heads] if backlog else []
+    # An agent that was remote until lately is not, once a worker serves it.
+    is_remote = name in ledger.remote and not workers
     oldest = None
     if waiting:
         (run_id, task), holder = min(waiting, key=lambda one: (one[0].task.attempt.queued_at, not one[1]))
         oldest = OldestTask(run_id, task.step, max(0, ledger.now - task.attempt.queued_at), holder)
     return AgentRow(
         name=name,
-        workers=workers if known else None,
+        remote=is_remote,
+        workers=workers if known and not is_remote else None,
         backlog=backlog.size if backlog else 0,
         queued=sum(holders.get(token) == "" for token in tokens) if known else None,
-        taken=sum(bool(holders.get(token)) for token in tokens) if known else None,
+        taken=ledger.claimed.get(name, 0) + sum(bool(holders.get(token)) for token in tokens)
+        if known
+        else None,
         lost=len(work.lost.intersection(tokens)) if known else None,
         retrying=ledger.retrying.get(name, 0),
         oldest=oldest,
@@ -61,9 +69,12 @@ def work_findings(
     work: Work, rows: list[AgentRow], patience_ms: int, *, reaches_redis: bool
 ) -> Iterator[Finding]:
     yield from _coordination(work, patience_ms, reaches_redis)
-    waits = _longest_waits_ms(work)
+    longest = _longest_waiting(work)
     for row in rows:
-        yield from _delivery(row, waits[row.name], patience_ms)
+        yield from _delivery(row)
+        task = longest.get(row.name)
+        if task and (waited_ms := work.ledger.now - task.attempt.queued_at) > patience_ms:
+            yield from _delay(row, task, waited_ms, work.restraints.get(row.name))
         yield from _results(row, work.ledger.timings.get(row.name, []))
 
 
@@ -96,17 +107,15 @@ def _coordination(work: Work, patience_ms: int, reaches_redis: bool) -> Iterator
         )
 
 
-def _longest_waits_ms(work: Work) -> dict[str, int]:
+def _longest_waiting(work: Work) -> dict[str, Task]:
     """By agent, among the tasks that no worker has taken."""
     holders = work.traffic.holders if work.traffic else {}
     untaken = [sent for token, sent in work.sent.items() if holders.get(token) == ""]
-    waits: dict[str, int] = defaultdict(int)
-    for _, task in (*untaken, *(backlog.first for backlog in work.ledger.backlogs.values())):
-        waits[task.agent] = max(waits[task.agent], work.ledger.now - task.attempt.queued_at)
-    return waits
+    untaken += (head for backlog in work.ledger.backlogs.values() for head in backlog.heads)
+    return {task.agent: task for _, task in sorted(untaken, key=lambda one: -one.task.attempt.queued_at)}
 
 
-def _delivery(row: AgentRow, waited_ms: int, patience_ms: int) -> Iterator[Finding]:
+def _delivery(row: AgentRow) -> Iterator[Finding]:
     agent = quoted(row.name)
     if row.lost:
         message = f"Tasks of agent {agent} were sent, but no worker has them or can get them: {row.lost:,}."
@@ -116,10 +125,20 @@ def _delivery(row: AgentRow, waited_ms: int, patience_ms: int) -> Iterator[Findi
         message = f"No worker serves agent {agent}." + (f" Tasks that wait: {count:,}." if count else "")
         advice = "Start one with `openrig worker`, on a rig file that has this agent."
         yield Finding("no_worker", message, advice, bool(count), row.name)
-    elif row.workers and waited_ms > patience_ms:
-        message = f"A task of agent {agent} has waited {_about(waited_ms)} for a free slot."
+
+
+def _delay(row: AgentRow, task: Task, waited_ms: int, restraint: str | None) -> Iterator[Finding]:
+    kind = "task of low priority" if priority_of(task.band) == "low" else "task"
+    waited = f"A {kind} of agent {quoted(row.name)} has waited {_about(waited_ms)}"
+    if row.remote:
+        advice = "Start or add remote workers, and check their URL, token and agent's name."
+        yield Finding("not_claimed", f"{waited} for a remote worker.", advice, not row.taken, row.name)
+    elif row.workers and restraint:
+        advice = "More workers would not help. If that is too long, raise it in the rig file."
+        yield Finding("limited", f"{waited}, behind {restraint}.", advice, agent=row.name)
+    elif row.workers:
         advice = "If that is too long, add workers or raise their --concurrency."
-        yield Finding("falling_behind", message, advice, agent=row.name)
+        yield Finding("falling_behind", f"{waited} for a free slot.", advice, agent=row.name)
 
 
 def _results(row: AgentRow, timings: list[Timing]) -> Iterator[Finding]:

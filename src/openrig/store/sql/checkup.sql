@@ -13,31 +13,45 @@ SELECT now_ms(),
                               AND status IN ('pending', 'running', 'waiting') LIMIT $1) AS open_runs);
 
 -- name: checkup_backlog
--- Hops from agent to agent along the index, and counts at most $1 tasks of each. Gives the first in line.
+-- Hops from agent to agent along the index, and counts at most $1 tasks of each. Gives the first in line
+-- of each of the bands $2, each of which spans $3 ranks.
 WITH RECURSIVE agents (agent) AS (
     SELECT ''::text COLLATE "C"
     UNION ALL
     SELECT (SELECT agent FROM tasks WHERE rank IS NOT NULL AND agent > agents.agent ORDER BY agent LIMIT 1)
     FROM agents WHERE agent IS NOT NULL
+), sized AS MATERIALIZED (
+    SELECT agent, (SELECT count(*) FROM (SELECT FROM tasks WHERE agent = agents.agent AND rank IS NOT NULL
+                                         AND status = 'pending' LIMIT $1) AS counted) AS size
+    FROM agents WHERE agent <> ''
 )
-SELECT (SELECT count(*) FROM (SELECT FROM tasks WHERE agent = agents.agent AND rank IS NOT NULL
-                              AND status = 'pending' LIMIT $1) AS counted),
-       (SELECT id FROM runs WHERE number = head.run), head.record
-FROM agents, LATERAL (
-    SELECT run, record FROM tasks WHERE agent = agents.agent AND rank IS NOT NULL AND status = 'pending'
+SELECT size, (SELECT id FROM runs WHERE number = head.run), head.record
+FROM sized, unnest($2::bigint[]) AS band, LATERAL (
+    SELECT run, record FROM tasks
+    WHERE agent = sized.agent AND rank >= band * $3 AND rank < (band + 1) * $3 AND status = 'pending'
     ORDER BY rank LIMIT 1
-) AS head
-WHERE agent <> '';
+) AS head;
+
+-- name: checkup_offers
+-- The same for remote agents, among the first $1 offers.
+SELECT size, (SELECT id FROM runs WHERE number = heads.run),
+       (SELECT record FROM tasks WHERE (run, number) = (heads.run, heads.task))
+FROM (
+    SELECT DISTINCT ON (agent, rank >> 50) run, task, count(*) OVER (PARTITION BY agent) AS size
+    FROM (SELECT * FROM offers ORDER BY agent, rank LIMIT $1) AS counted
+    ORDER BY agent, rank >> 50, rank
+) AS heads;
 
 -- name: checkup_sent
 SELECT partition, run, (SELECT id FROM runs WHERE number = tasks.run), record FROM tasks
 WHERE fence IS NOT NULL AND agent <> '' AND status IN ('pending', 'running') LIMIT $1;
 
--- name: checkup_retrying
-SELECT agent, count(*) FROM (
+-- name: checkup_timers
+-- A task that runs has a timer only while a remote worker holds it.
+SELECT agent, status::text, count(*) FROM (
     SELECT agent, status FROM tasks WHERE due_at IS NOT NULL ORDER BY due_at LIMIT $1
 ) AS timers
-WHERE agent <> '' AND status = 'retry_wait' GROUP BY agent;
+WHERE agent <> '' AND status IN ('retry_wait', 'running') GROUP BY agent, status;
 
 -- name: checkup_tallies
 SELECT agent, name, sum(count)::bigint FROM tallies WHERE agent <> '' GROUP BY agent, name;
