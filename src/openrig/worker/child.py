@@ -1,7 +1,8 @@
-"""The main program of a worker's child process: `child.py IN_FD OUT_FD RIG_FILE AGENT...`."""
+"""The main program of a worker's child process: `child.py IN_FD OUT_FD json|text RIG_FILE AGENT...`."""
 
 import asyncio
 import faulthandler
+import logging
 import os
 import signal
 import socket
@@ -12,9 +13,10 @@ from pathlib import Path
 import msgspec
 import uvloop
 
+from openrig import loglines
 from openrig.core.errors import SetupError
 from openrig.definitions.loader import load
-from openrig.worker import pulse
+from openrig.worker import capture, pulse
 from openrig.worker.execution import Executor
 from openrig.worker.frames import Execute, FrameReader, FromChild, Ready, ToChild, Unfit, pack
 from openrig.worker.host import Host
@@ -25,7 +27,8 @@ def main() -> None:
     incoming, outgoing = (socket.socket(fileno=int(fd)) for fd in sys.argv[1:3])
     incoming.set_inheritable(False)
     outgoing.set_inheritable(False)
-    rig_file, names = Path(sys.argv[3]), sys.argv[4:]
+    rig_file, names = Path(sys.argv[4]), sys.argv[5:]
+    _set_up_output(structured=sys.argv[3] == "json")
     # Agents that parse the command line as they are imported must not find ours.
     del sys.argv[1:]
     faulthandler.enable()
@@ -46,11 +49,23 @@ def main() -> None:
         if gone := [name for name in names if name not in definition.agents]:
             raise SetupError(f"{rig_file} no longer has the agent {gone[0]}. Restart the worker.")
         executors = {name: Executor(definition.agents[name], definition.folder) for name in names}
+        host = Host(executors, send)
     except SetupError as error:
         send(Unfit(str(error)))
         os._exit(1)
     send(Ready([executor.info for executor in executors.values()]))
-    _serve(incoming, Host(executors, send))
+    # Only now, or `logging.basicConfig` in an agent's module would find a handler and do nothing.
+    with capture.capturing():
+        _serve(incoming, host)
+
+
+def _set_up_output(*, structured: bool) -> None:
+    loglines.structured = structured
+    sys.stdout, sys.stderr = loglines.PlainStream(1), loglines.PlainStream(2)
+    # Before the agents are imported, since their handlers keep the streams that they find.
+    capture.tap_streams()
+    logging.lastResort = loglines.LogLines(timed=False)
+    logging.lastResort.setLevel(logging.WARNING)
 
 
 def _serve(incoming: socket.socket, host: Host) -> None:

@@ -17,6 +17,7 @@ _SHORT = 4
 _DISTINCT = 8
 # What `safe_text` leaves in place of the middle of a text.
 _GAP = " [...] "
+_CREDENTIAL = re.compile("(KEY|TOKEN|SECRET|PASSWORD)$|^OPENRIG_.*(POSTGRES|REDIS)_URL$", re.IGNORECASE)
 
 
 class Environment(Mapping[str, str]):
@@ -43,6 +44,14 @@ class Environment(Mapping[str, str]):
 
     def __len__(self) -> int:
         return len(os.environ)
+
+    def hide_credentials(self) -> None:
+        """Code and programs read the environment by themselves, so these go by their names."""
+        for name, value in os.environ.items():
+            if _CREDENTIAL.search(name):
+                for line in value.splitlines():
+                    if len(line.strip()) >= _DISTINCT:
+                        self.hide(line, f"[env.{name}]")
 
     def hide(self, text: str, label: str) -> None:
         """Redact this too: for what is derived from a value."""

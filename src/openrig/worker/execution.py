@@ -1,6 +1,7 @@
 """Executes one attempt of an agent of any kind, and holds it to its contracts."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,23 @@ from openrig.core.flow import AgentInfo
 from openrig.core.schemas import Schema
 from openrig.core.values import decode_value, safe_text
 from openrig.definitions.agents import Agent
-from openrig.worker import environment, threads
+from openrig.worker import capture, environment, logs, threads
 from openrig.worker.context import Attempt
 from openrig.worker.failures import (
     AGENT_ERROR,
     INVALID_OUTPUT,
+    AttemptError,
     BadOutputError,
     Failed,
     bad_input,
     failure_of,
 )
 from openrig.worker.kinds import Setting, load_kind
+from openrig.worker.tracebacks import traceback_of
 
 __all__ = ["Done", "Executor", "Failed"]
+
+_KINDS_OF_CODE = ("python", "langgraph")
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,7 @@ class Executor:
     def __init__(self, agent: Agent, folder: Path) -> None:
         self._folder = folder.resolve()
         self._env = environment.Environment()
+        self._env.hide_credentials()
         self._kind = kind = load_kind(Setting(agent, self._folder, self._env))
         self._input_schema = None if agent.input_schema is None else Schema(agent.input_schema)
         self._output_schema = None if agent.output_schema is None else Schema(agent.output_schema)
@@ -54,14 +60,15 @@ class Executor:
         assert caller
         offloaded: set[threads.Job] = set()
         outcome: Done | Failed
-        try:
-            # In a task of its own, so that an agent that cancels its task does not look like a stop.
-            outcome = await asyncio.create_task(self._attempt(input, attempt, caller, offloaded))
-        except asyncio.CancelledError:
-            outcome = Failed(AGENT_ERROR, "CancelledError: the agent cancelled its own task")
-        if caller.cancelling():
-            await threads.stop_all(offloaded)
-            raise asyncio.CancelledError
+        with capture.into(logs.AttemptLog(attempt, self._env)):
+            try:
+                # In a task of its own, so that an agent that cancels its task does not look like a stop.
+                outcome = await asyncio.create_task(self._attempt(input, attempt, caller, offloaded))
+            except asyncio.CancelledError:
+                outcome = Failed(AGENT_ERROR, "CancelledError: the agent cancelled its own task")
+            if caller.cancelling():
+                await threads.stop_all(offloaded)
+                raise asyncio.CancelledError
         return outcome if isinstance(outcome, Done) else self._fit_to_store(outcome)
 
     async def _attempt(
@@ -82,6 +89,8 @@ class Executor:
                 if caller.cancelling():
                     break
         except BaseException as error:  # Past this task, SystemExit would end the event loop.
+            if not caller.cancelling():
+                self._log_traceback(error)
             return failure_of(error, self._folder)
         message = f'the output of agent "{self.info.name}" breaks its contract: {attempt.feedback}'
         return Failed(INVALID_OUTPUT, message, feedback=attempt.feedback)
@@ -93,6 +102,17 @@ class Executor:
         if attempt.plan is not None and (problem := plans.problem(decode_value(output), attempt.plan)):
             raise BadOutputError(problem)
         return Done(output)
+
+    def _log_traceback(self, error: BaseException) -> None:
+        # A kind's own failure says all in its message. That of a blocking function wraps what it raised.
+        raised: BaseException | None = error
+        if isinstance(error, AttemptError):
+            raised = error.__context__ if self.info.kind in _KINDS_OF_CODE else None
+        if raised is not None and (log := logs.current.get()):
+            log.finish_lines()
+            # It runs the exception's own code, such as `__notes__`, which may raise anything.
+            with suppress(BaseException):
+                log.add(traceback_of(raised), shown=False)
 
     def _fit_to_store(self, failed: Failed) -> Failed:
         feedback = failed.feedback and self._clean(failed.feedback)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from openrig import spans
 from openrig.core.messages import Assignment, Failed, Succeeded
 from openrig.core.records import CHECKPOINT
 from openrig.core.values import decode_value
@@ -12,19 +13,23 @@ from openrig.worker.execution import Done, Executor
 from openrig.worker.frames import Answer, Entered, Execute, FromChild, Proceed, Stop, Stopped, ToChild
 from openrig.worker.line import Line
 from openrig.worker.stops import ABANDONED
+from openrig.worker.tracing import traced
 
 
 class Host:
     def __init__(self, executors: Mapping[str, Executor], send: Callable[[FromChild], None]) -> None:
         self._executors = executors
         self._send = send
+        self._spans = spans.configured()
+        if self._spans:
+            self._spans.share()
         self._running: dict[str, tuple[asyncio.Task[Succeeded | Failed], Line]] = {}
 
     def handle(self, frame: ToChild) -> None:
         match frame:
             case Execute(assignment):
                 line = Line(assignment, self._send)
-                task = asyncio.create_task(self._execute(assignment, line))
+                task = asyncio.create_task((self._traced if self._spans else self._execute)(assignment, line))
                 task.add_done_callback(partial(self._finish, assignment.token))
                 self._running[assignment.token] = task, line
             case Stop(token, abandoned) if token in self._running:
@@ -37,6 +42,10 @@ class Host:
                 self._running[token][1].proceed()
             case Entered(token, number, known) if token in self._running:
                 self._running[token][1].entered(number, known)
+
+    async def _traced(self, assignment: Assignment, line: Line) -> Succeeded | Failed:
+        assert self._spans
+        return await traced(self._spans, assignment, partial(self._execute, assignment, line))
 
     async def _execute(self, assignment: Assignment, line: Line) -> Succeeded | Failed:
         checkpoint = await line.load(CHECKPOINT)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from openrig import loglines
 from openrig.core.errors import SetupError
 from openrig.core.flow import AgentInfo
 from openrig.worker import janitor, pulse
@@ -37,7 +38,13 @@ class Launcher:
         up, their_up = socket.socketpair()
         with their_down, their_up:
             fds = their_down.fileno(), their_up.fileno()
-            command = ("-u", "-P", "-m", "openrig.worker.child", *map(str, fds), str(self._rig_file), *agents)
+            arguments = (
+                *map(str, fds),
+                "json" if loglines.structured else "text",
+                str(self._rig_file),
+                *agents,
+            )
+            command = "-u", "-P", "-m", "openrig.worker.child", *arguments
             try:
                 child = await asyncio.create_subprocess_exec(
                     sys.executable,

@@ -123,7 +123,8 @@ class TrackingExecutor(ThreadPoolExecutor):
     """
 
     def submit(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
-        job = Job(partial(fn, *args, **kwargs))
+        # Unlike `to_thread`, `run_in_executor` would not take the attempt's log and span along.
+        job = Job(partial(contextvars.copy_context().run, partial(fn, *args, **kwargs)))
         jobs = offloaded.get(set())
         jobs.add(job)
         job.future.add_done_callback(lambda _: jobs.discard(job))

@@ -40,6 +40,8 @@ class _Chunk(msgspec.Struct):
     choices: list[_Choice] | None = None
     usage: Usage | None = None
     error: Any = None
+    id: Any = None
+    model: Any = None
 
 
 _decode = msgspec.json.Decoder(_Chunk).decode
@@ -56,10 +58,23 @@ class Reply:
         self._finish_reason: str | None = None
         self.usage = Usage()
         self.began = False
+        self._id: Any = None
+        self._model: Any = None
 
     @property
     def size(self) -> int:
         return len(self._text) + len(self._refusal)
+
+    def attributes(self) -> dict[str, Any]:
+        """For its span, in the GenAI conventions."""
+        reason, excerpt = self._finish_reason, self._service.excerpt
+        return {
+            "gen_ai.response.id": excerpt(self._id) if isinstance(self._id, str) else None,
+            "gen_ai.response.model": excerpt(self._model) if isinstance(self._model, str) else None,
+            "gen_ai.response.finish_reasons": [excerpt(reason)] if reason else None,
+            "gen_ai.usage.input_tokens": self.usage.prompt_tokens,
+            "gen_ai.usage.output_tokens": self.usage.completion_tokens,
+        }
 
     async def read(self, response: httpx2.Response) -> str:
         """The whole text. Anything short of that fails the attempt."""
@@ -103,6 +118,7 @@ class Reply:
                 f"is no chat completion: {said!r}. Check base_url, which often ends in /v1."
             ) from None
         self.usage = chunk.usage or self.usage
+        self._id, self._model = chunk.id or self._id, chunk.model or self._model
         if chunk.error:
             raise self._broken(f"is an error: {self._service.excerpt(self._explanation(chunk.error))}")
         for choice in (chunk.choices or [])[:1]:

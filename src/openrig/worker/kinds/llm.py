@@ -15,12 +15,18 @@ from openrig.worker.failures import AttemptError, BadOutputError, Failed
 from openrig.worker.kinds import Kind, Setting, web
 from openrig.worker.kinds.chat import MODEL_ERROR, Reply
 from openrig.worker.spending import Usage, spend
+from openrig.worker.tracing import model_call, traceparent
 
 DEFAULT_BASE_URL = "https://api.openai.com/v1"
 
 _BYTES_PER_TOKEN = 4
 # The estimate for a call without `max_tokens`.
 _LIKELY_REPLY_TOKENS = 500
+# By parameter: its attribute in the GenAI conventions, after "gen_ai.request.".
+_TRACED_PARAMS = {"max_completion_tokens": "max_tokens"} | {
+    name: name
+    for name in ("max_tokens", "temperature", "top_p", "frequency_penalty", "presence_penalty", "seed")
+}
 _FENCE = re.compile(r"```(?:json)?\s*\n(.*)```", re.DOTALL | re.IGNORECASE)
 # An attempt is one task, so this holds a reply only while that attempt is regenerating it.
 _last_reply: ContextVar[str | None] = ContextVar("last_reply", default=None)
@@ -73,9 +79,7 @@ class _Llm:
             raise BadOutputError(str(error)) from None
 
     def _headers(self, scope: dict[str, Any], attempt: Attempt) -> httpx2.Headers:
-        headers = httpx2.Headers(
-            {"Content-Type": "application/json", "traceparent": web.traceparent(attempt)}
-        )
+        headers = httpx2.Headers({"Content-Type": "application/json"})
         written = self._llm.api_key
         key = self._setting.env.get("OPENAI_API_KEY") if written is None else render_text(written, scope)
         if key:
@@ -129,18 +133,31 @@ class _Llm:
         most = body.get("max_completion_tokens") or body.get("max_tokens")
         written = most if type(most) is int and most > 0 else _LIKELY_REPLY_TOKENS
         estimate = read + written, self._cost(read, written)
-        async with (
-            spend(attempt.link, self._setting.agent.limit, *estimate, budgeted=attempt.budgeted) as usage,
-            self._service.request("POST", url, headers, content) as response,
-        ):
-            try:
-                return await reply.read(response)
-            except AttemptError as error:
-                if response.status_code in (400, 422):
-                    raise _RequestRefusedError(error.failed) from None
-                raise
-            finally:
-                self._record(usage, reply, read)
+        limit = self._setting.agent.limit
+        async with spend(attempt.link, limit, *estimate, budgeted=attempt.budgeted) as usage:
+            with model_call(lambda: self._attributes(url, body), reply.attributes):
+                headers["traceparent"] = traceparent(attempt)
+                async with self._service.request("POST", url, headers, content) as response:
+                    try:
+                        return await reply.read(response)
+                    except AttemptError as error:
+                        if response.status_code in (400, 422):
+                            raise _RequestRefusedError(error.failed) from None
+                        raise
+                    finally:
+                        self._record(usage, reply, read)
+
+    def _attributes(self, url: str, body: dict[str, Any]) -> dict[str, Any]:
+        attributes = {
+            # It names the API that is spoken, whoever serves it.
+            "gen_ai.provider.name": "openai",
+            "gen_ai.request.model": self._service.excerpt(str(body["model"])),
+            "gen_ai.output.type": "text" if self._schema is None else "json",
+            # An address that is not written out may be from `env`.
+            "server.address": None if "${{" in self._base_url else self._service.address(url).host,
+        }
+        numbers = {key: body[key] for key in _TRACED_PARAMS if type(body.get(key)) in (int, float)}
+        return attributes | {f"gen_ai.request.{_TRACED_PARAMS[key]}": value for key, value in numbers.items()}
 
     def _record(self, usage: Usage, reply: Reply, likely_read: int) -> None:
         read, written = reply.usage.prompt_tokens, reply.usage.completion_tokens

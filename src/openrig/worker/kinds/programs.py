@@ -1,18 +1,18 @@
 """What the programs that agents start have in common: their environment, their log and their exit."""
 
 import codecs
-import contextlib
 import errno
 import os
 import signal
 import sys
 from pathlib import Path
 
+from openrig.worker import logs
 from openrig.worker.context import Attempt
 from openrig.worker.environment import Environment
+from openrig.worker.tracing import traceparent
 
 _TAIL_CHARACTERS = 1500
-_LINE_CHARACTERS = 16 * 1024
 START_ADVICE = {
     errno.ENOENT: "Install it on the worker, or give its path from the rig's folder, as in ./tool. "
     "If it is a script, check the interpreter on its #! line.",
@@ -23,38 +23,24 @@ START_ADVICE = {
 
 
 class Log:
-    """A command's stderr: passed on to the worker's line by line, with only its tail kept."""
+    """A program's stderr: passed on to the attempt's log, with its tail kept for an error's message."""
 
     def __init__(self, agent: str, env: Environment) -> None:
-        self._agent = agent
-        self._env = env
+        self._log = logs.current.get()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._unfinished = ""
+        self._lines = logs.Lines(env)
         self.tail = ""
 
     def add(self, chunk: bytes) -> None:
-        lines, newline, rest = (self._unfinished + self._decoder.decode(chunk)).rpartition("\n")
-        self._pass_on(self._env.redact(lines + newline))
-        if len(rest) > _LINE_CHARACTERS + self._env.longest:
-            rest = self._env.redact(rest)
-            cut = max(0, len(rest) - self._env.longest)
-            self._pass_on(rest[:cut])
-            rest = rest[cut:]
-        self._unfinished = rest
+        self._pass_on(self._lines.add(self._decoder.decode(chunk)))
 
     def close(self) -> None:
-        self._pass_on(self._env.redact(self._unfinished + self._decoder.decode(b"", final=True)))
+        self._pass_on(self._lines.add(self._decoder.decode(b"", final=True)) + self._lines.rest())
 
     def _pass_on(self, text: str) -> None:
-        if text:
-            self.tail = (self.tail + text)[-_TAIL_CHARACTERS:]
-            lines = "".join(f"[{self._agent}] {line}\n" for line in text.splitlines())
-            with contextlib.suppress(OSError, ValueError):  # A closed log must not fail the agent.
-                print(lines.translate(_VISIBLE), end="", file=sys.stderr, flush=True)
-
-
-# A command may echo its input, and that must not steer the terminal.
-_VISIBLE = {code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"}
+        assert self._log
+        self.tail = (self.tail + text)[-_TAIL_CHARACTERS:]
+        self._log.pass_on(text)
 
 
 def base_environment(attempt: Attempt) -> dict[str, str]:
@@ -65,6 +51,7 @@ def base_environment(attempt: Attempt) -> dict[str, str]:
     env["OPENRIG_RUN_ID"] = attempt.run_id
     env["OPENRIG_ATTEMPT"] = str(attempt.number)
     env["OPENRIG_FEEDBACK"] = attempt.feedback or ""
+    env["TRACEPARENT"] = traceparent(attempt)
     return env
 
 

@@ -1,7 +1,6 @@
 """What the kinds that speak HTTP share: addresses and headers, connections, size limits and failures."""
 
 import base64
-import hashlib
 import re
 import string
 from collections.abc import AsyncIterator, Mapping
@@ -18,9 +17,9 @@ import httpx2
 from openrig.core.errors import InvalidValueError
 from openrig.core.expressions import render_text
 from openrig.core.values import MAX_VALUE_BYTES, describe_exception
-from openrig.worker.context import Attempt
 from openrig.worker.environment import Environment
 from openrig.worker.failures import AttemptError, Failed
+from openrig.worker.tracing import traceparent as traceparent
 
 NETWORK_ERROR = "network_error"
 
@@ -55,13 +54,6 @@ def render_headers(templates: Mapping[str, str], scope: Mapping[str, Any]) -> di
 def header_value(text: str) -> str:
     """Percent-encodes all that a header cannot hold: control characters, and whatever is not ASCII."""
     return quote(text.strip(), safe=string.punctuation + " ", errors="surrogateescape")
-
-
-def traceparent(attempt: Attempt) -> str:
-    """One trace for a run, and one span for an attempt."""
-    trace = hashlib.sha256(attempt.run_id.encode()).hexdigest()[:32]
-    span = hashlib.sha256(f"{attempt.task_id}/{attempt.number}".encode()).hexdigest()[:16]
-    return f"00-{trace}-{span}-01"
 
 
 class Service:

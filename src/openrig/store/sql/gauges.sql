@@ -1,0 +1,27 @@
+-- name: gauges_waiting
+-- For each agent: how many tasks wait in PostgreSQL, and the first in line from each of the ranks $1 on.
+WITH lanes AS (
+    SELECT agent, count(*) AS waiting FROM tasks WHERE rank IS NOT NULL GROUP BY agent
+), offered AS (
+    SELECT agent, count(*) AS waiting FROM offers GROUP BY agent
+)
+SELECT agent, waiting, ARRAY(
+    SELECT first.record FROM unnest($1::bigint[]) AS band, LATERAL (
+        SELECT record FROM tasks WHERE tasks.agent = lanes.agent AND rank >= band ORDER BY rank LIMIT 1
+    ) AS first
+) FROM lanes
+UNION ALL
+SELECT agent, waiting, ARRAY(
+    SELECT tasks.record FROM unnest($1::bigint[]) AS band, LATERAL (
+        SELECT run, task FROM offers WHERE offers.agent = offered.agent AND rank >= band ORDER BY rank LIMIT 1
+    ) AS first JOIN tasks ON (tasks.run, tasks.number) = (first.run, first.task)
+) FROM offered;
+
+-- name: gauges_sent
+-- For each agent: how many tasks run, and those that wait in Redis or at a gate, which the window bounds.
+SELECT agent, count(*) FILTER (WHERE status = 'running'), array_agg(record) FILTER (WHERE status = 'pending')
+FROM tasks WHERE fence IS NOT NULL GROUP BY agent;
+
+-- name: gauges_open_runs
+SELECT status, count(*) FROM runs
+WHERE status <> 'completed' AND status IN ('pending', 'running', 'waiting') GROUP BY status;
