@@ -3,7 +3,7 @@ BIN := .venv/bin
 READY := .venv/ready
 STARTER := src/openrig/demo/starter
 
-.PHONY: demo test lint format bench
+.PHONY: demo test lint format bench drill hosts
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing OpenRig into .venv" >&2
@@ -29,4 +29,12 @@ format: $(READY)
 	$(BIN)/ruff format .
 
 bench: $(READY)
-	$(BIN)/python benchmarks/pipeline.py
+	$(BIN)/python benchmarks/compare.py
+
+drill: $(READY)
+	for seed in 1 2 3; do $(BIN)/openrig drill --runs 10000 --faults 100 --seed $$seed || exit; done
+
+# Needs root and iproute2. The servers are installed first, while there is a network.
+hosts: $(READY)
+	$(BIN)/python -c "from openrig.stack.embedded import install; install()"
+	OPENRIG_TEST_HOSTS=1 unshare --net sh -c "ip link set lo up && $(BIN)/pytest tests/deploy/test_hosts.py"

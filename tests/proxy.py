@@ -92,11 +92,11 @@ class Proxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, url):
-        super().__init__(("127.0.0.1", 0), _Relay)
+    def __init__(self, url, host="127.0.0.1"):
+        super().__init__((host, 0), _Relay)
         parts = urlsplit(url)
         self.target = parts.hostname, parts.port
-        self.url = url.replace(f"{parts.hostname}:{parts.port}", f"127.0.0.1:{self.server_address[1]}")
+        self.url = url.replace(f"{parts.hostname}:{parts.port}", f"{host}:{self.server_address[1]}")
         self.relays = []
         self._faults = []
         self._lock = threading.Lock()

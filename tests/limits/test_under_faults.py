@@ -20,6 +20,8 @@ def test_concurrency_holds_across_workers_and_an_emptied_redis(own_fleet, own_se
     psutil.Process(holder.process.pid).suspend()
     with redis.Redis.from_url(own_servers.redis_url) as server:
         server.flushall()
+        # A task that was sent before the coordinator noticed would wait for the holder's report anyway.
+        until(lambda: server.keys("*:versions"))
         fleet.open("rest")
         runs += fleet.client.submit_many("pair", [{"gate": "rest", "linger": 0.02}] * 60)
         until(lambda: server.keys("*:line:agent:pair"))

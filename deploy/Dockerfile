@@ -1,0 +1,26 @@
+# From the repository's root: docker build --file deploy/Dockerfile --build-arg RIG=path/to/your/rig .
+# Without RIG the image holds the starter rig.
+FROM python:3.13-slim
+
+# The starter rig's agents call git.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends git tini \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 10001 openrig
+
+ARG EXTRAS=otel
+COPY pyproject.toml constraints.txt README.md LICENSE /src/
+COPY src /src/src
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[${EXTRAS}]"
+
+ARG RIG=src/openrig/demo/starter
+WORKDIR /rig
+COPY ${RIG} /rig
+RUN if [ -f requirements.txt ]; then pip install --no-cache-dir --requirement requirements.txt; fi
+
+USER 10001
+EXPOSE 7447
+# tini reaps what an agent's commands leave behind, and passes SIGTERM on so that a worker drains.
+ENTRYPOINT ["tini", "--", "openrig"]
+CMD ["worker"]

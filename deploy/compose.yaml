@@ -1,0 +1,77 @@
+# Needs POSTGRES_PASSWORD, REDIS_PASSWORD and OPENRIG_TOKEN, each of letters and digits, in the environment
+# or in a .env file beside this one. The API is on ports 7447 and 7448.
+name: openrig
+
+x-node: &node
+  build:
+    context: ..
+    dockerfile: deploy/Dockerfile
+  restart: unless-stopped
+
+x-redis-url: &redis-url
+  OPENRIG_REDIS_URL: redis://:${REDIS_PASSWORD:?set REDIS_PASSWORD}@redis:6379/0
+
+x-coordinator: &coordinator
+  <<: *node
+  command: [serve, --host, 0.0.0.0, --port, "7447"]
+  environment:
+    <<: *redis-url
+    OPENRIG_POSTGRES_URL: postgresql://openrig:${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}@postgres:5432/openrig
+    OPENRIG_TOKEN: ${OPENRIG_TOKEN:?set OPENRIG_TOKEN}
+    # The base of callback URLs. Both coordinators answer to this name.
+    OPENRIG_URL: http://api:7447
+  networks:
+    default:
+      aliases: [api]
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
+  healthcheck:
+    test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:7447/readyz')"]
+    interval: 5s
+
+services:
+  postgres:
+    image: pgvector/pgvector:pg18
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: openrig
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD}
+    volumes: [postgres:/var/lib/postgresql]
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1, --username, openrig]
+      interval: 2s
+
+  redis:
+    image: redis:8
+    restart: unless-stopped
+    command: [redis-server, /etc/redis.conf, --requirepass, "${REDIS_PASSWORD:?set REDIS_PASSWORD}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set REDIS_PASSWORD}
+    volumes: [./redis.conf:/etc/redis.conf:ro, redis:/data]
+    healthcheck:
+      test: [CMD, redis-cli, -e, ping]
+      interval: 2s
+
+  coordinator-a:
+    <<: *coordinator
+    ports: ["127.0.0.1:7447:7447"]
+
+  coordinator-b:
+    <<: *coordinator
+    ports: ["127.0.0.1:7448:7447"]
+
+  worker:
+    <<: *node
+    command: [worker, --processes, "1:4"]
+    environment: *redis-url
+    depends_on:
+      redis: {condition: service_healthy}
+    deploy:
+      replicas: 2
+    # Steps that outlast this resume on another worker, from their checkpoints.
+    stop_grace_period: 10m
+
+volumes:
+  postgres:
+  redis:
