@@ -21,7 +21,7 @@ async def cancel_run(coordinator: Coordinator, request: Request, _: NoQuery) -> 
 
 async def signal_run(coordinator: Coordinator, request: Request, _: NoQuery) -> RunView:
     """Send a signal, whose payload is the body. The oldest wait for it, now or later, consumes it."""
-    payload = await read_body(request, _parse_payload)
+    payload = await read_body(request, parse_payload)
     return await coordinator.signal(request.path_params["id"], request.path_params["name"], payload)
 
 
@@ -37,7 +37,7 @@ async def fork_run(coordinator: Coordinator, request: Request, _: NoQuery) -> Ru
     return await coordinator.fork(request.path_params["id"], fork.step, fork.idempotency_key)
 
 
-def _parse_payload(body: bytes) -> bytes:
+def parse_payload(body: bytes) -> bytes:
     return stored_value(decode_body(body.strip() or b"null", Raw, lambda _: ()), "the payload")
 
 

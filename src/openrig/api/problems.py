@@ -27,6 +27,7 @@ _STATUSES = {
     "idempotency_conflict": 409,
     "run_ended": 409,
     "wait_over": 409,
+    "cleanup_running": 409,
     "model_mismatch": 409,
     "embedding_unavailable": 503,
     "run_open": 409,

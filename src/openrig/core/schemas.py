@@ -32,8 +32,13 @@ class Schema:
 
 
 def _describe(error: jsonschema_rs.ValidationError) -> str:
+    message = error.message
+    if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Enum):
+        # The library names only two of them, and a model needs them all to correct itself.
+        given, options = (encode_value(value).decode() for value in (error.instance, error.kind.options))
+        message = f"{safe_text(given, 80)} is not one of {options}"
     # The message opens with the value and ends with the rule, so the cut falls in the value.
-    message = safe_text(error.message, 300)
+    message = safe_text(message, 300)
     return f"at {format_path(error.instance_path)}: {message}" if error.instance_path else message
 
 
