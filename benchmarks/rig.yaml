@@ -1,5 +1,7 @@
 agents:
   noop: {python: agents.py:noop}
+  hop: {python: agents.py:hop}
+  count: {python: agents.py:count}
 
 flows:
   pipeline:
@@ -8,3 +10,13 @@ flows:
       second: {agent: noop, needs: [first]}
       third: {agent: noop, needs: [second]}
       fourth: {agent: noop, needs: [third]}
+  hops:
+    steps:
+      first: {agent: hop}
+      second: {agent: hop, needs: [first]}
+      third: {agent: hop, needs: [second]}
+      fourth: {agent: hop, needs: [third]}
+  fan_out:
+    steps:
+      leaves: {agent: hop, each: "${{ input }}"}
+      join: {agent: count, needs: [leaves]}

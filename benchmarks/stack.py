@@ -14,12 +14,12 @@ FOLDER = Path(__file__).parent
 
 
 @contextmanager
-def running_stack(processes=1, concurrency=256):
+def running_stack(processes=1, concurrency=256, folder=FOLDER):
     """Yields the API's URL and the processes by command."""
     with (
         running_servers() as env,
-        running_coordinator(env) as (url, serve),
-        running_worker(env, processes, concurrency) as worker,
+        running_coordinator(env, folder) as (url, serve),
+        running_worker(env, processes, concurrency, folder) as worker,
     ):
         yield url, {"serve": serve, "worker": worker}
 
@@ -39,22 +39,25 @@ def running_servers():
 
 
 @contextmanager
-def running_coordinator(env):
+def running_coordinator(env, folder=FOLDER):
     """Yields the API's URL and the process."""
-    with _service(env, "serve", "--port", 0) as (serve, ready):
+    with _service(env, folder, "serve", "--port", 0) as (serve, ready):
         yield re.search(r"http://\S+", ready)[0], serve
 
 
 @contextmanager
-def running_worker(env, processes=1, concurrency=256):
-    with _service(env, "worker", "--processes", processes, "--concurrency", concurrency) as (worker, _):
+def running_worker(env, processes=1, concurrency=256, folder=FOLDER):
+    with _service(env, folder, "worker", "--processes", processes, "--concurrency", concurrency) as (
+        worker,
+        _,
+    ):
         yield worker
 
 
 @contextmanager
-def _service(env, *arguments):
+def _service(env, folder, *arguments):
     command = [sys.executable, "-m", "openrig", *map(str, arguments)]
-    with subprocess.Popen(command, cwd=FOLDER, env=env, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, cwd=folder, env=env, stderr=subprocess.PIPE, text=True) as process:
         try:
             ready = process.stderr.readline()
             if "ready" not in ready:

@@ -1,0 +1,69 @@
+"""DBOS: `on_dbos.py POSTGRES_URL`. Workflows start in the caller's process, which is faster than its queues."""
+
+import asyncio
+import sys
+from importlib.metadata import version
+
+import psycopg
+from dbos import DBOS
+from workload import BURST, PAYLOAD, PROCESSES, STEPS, WARM_UP, WIDTH, hop, in_processes, report, seconds
+
+UNFINISHED = "SELECT 1 FROM dbos.workflow_status WHERE status IN ('PENDING', 'ENQUEUED') LIMIT 1"
+
+
+@DBOS.step()
+async def step(doc):
+    return hop(doc)
+
+
+@DBOS.workflow()
+async def pipeline(doc):
+    for _ in range(STEPS):
+        doc = await step(doc)
+    return doc
+
+
+@DBOS.workflow()
+async def fan_out():
+    assert len(await asyncio.gather(*(step(PAYLOAD) for _ in range(WIDTH)))) == WIDTH
+
+
+async def check(handle):
+    assert (await handle.get_result(polling_interval_sec=0.005))["hops"] == STEPS
+
+
+async def one():
+    await check(await DBOS.start_workflow_async(pipeline, PAYLOAD))
+
+
+async def drive(rank, together, url):
+    tuning = {"sys_db_pool_size": 20, "max_executor_threads": 20, "enable_otlp": False, "log_level": "ERROR"}
+    DBOS(config={"name": "bench", "system_database_url": url, "executor_id": f"bench-{rank}", **tuning})
+    DBOS.launch()
+    handles = []
+
+    async def burst(count):
+        starts = (DBOS.start_workflow_async(pipeline, PAYLOAD) for _ in range(count // PROCESSES))
+        handles.extend(await asyncio.gather(*starts))
+        await together()
+        # One cheap query watches the whole burst, so that polling for results is not charged to DBOS.
+        while await (await database.execute(UNFINISHED)).fetchone():  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+
+    try:
+        async with await psycopg.AsyncConnection.connect(url, autocommit=True) as database:
+            await burst(WARM_UP)
+            await together()
+            took = await seconds(burst(BURST))
+        for handle in handles:
+            await check(handle)
+        await together()
+        if rank == 0:
+            await report(version("dbos"), BURST / took, one, fan_out)
+        await together()
+    finally:
+        await asyncio.to_thread(DBOS.destroy)
+
+
+if __name__ == "__main__":
+    in_processes(drive, *sys.argv[1:])
