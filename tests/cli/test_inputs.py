@@ -83,3 +83,9 @@ def test_wrong_document_is_named_with_its_line(tmp_path):
 def test_wrong_arguments_are_refused(pairs, document, message):
     with pytest.raises(RefusedError, match=message):
         read_input(pairs, document)
+
+
+def test_indented_list_is_not_taken_for_lines(tmp_path):
+    (tmp_path / "in.jsonl").write_text(json.dumps([VALUE], indent=2))
+    with pytest.raises(RefusedError, match="one JSON value over several lines"):
+        read_lines(str(tmp_path / "in.jsonl"))

@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from itertools import islice
 from typing import Any
 
 from openrig.cli.connection import PAGE_SIZE, Connection
 from openrig.cli.display import Display, showing
 from openrig.cli.layout import usage_text
-from openrig.cli.progress import Place, Progress
+from openrig.cli.progress import Progress
 from openrig.cli.terminal import say
 from openrig.cli.waits import MOST_WAITS, describe_waits
 from openrig.core.errors import UnavailableError
@@ -86,7 +85,6 @@ class Follower:
                 self._enqueue(earlier, 0, hidden=True)
 
     async def _follow(self, run: Progress, depth: int) -> None:
-        told: set[Place] = set()
         while True:
             cursor = self._cursors.get(run.run_id, 0)
             page = await self._get(f"/v1/runs/{run.run_id}/events", cursor=cursor, limit=PAGE_SIZE, wait=30)
@@ -101,17 +99,17 @@ class Follower:
                 return
             if len(page["events"]) < PAGE_SIZE:
                 with suppress(UnavailableError):
-                    await self._tell_waits(run, told)
+                    await self._tell_waits(run)
                 await asyncio.sleep(_GATHER_S)
 
-    async def _tell_waits(self, run: Progress, told: set[Place]) -> None:
-        told.intersection_update([place for place in told if place in run.waits])
-        new = list(islice((place for place in run.waits if place not in told), MOST_WAITS - len(told)))
+    async def _tell_waits(self, run: Progress) -> None:
+        told = run.told_waits
+        new = [place for place in run.answerable(MOST_WAITS) if place not in told]
         for paragraph in await describe_waits(self._api, run, new):
             say(paragraph)
         told.update(new)
         if new and len(run.waits) > len(told):
-            say(f"{len(run.waits) - len(told):,} more wait, and are shown as these are answered.")
+            say(f"Further waits, to be shown as these are answered: {len(run.waits) - len(told):,}.")
 
     def _serve(self, run: Progress) -> None:
         if self._crew and (work := self._crew.serve(run.flow)):

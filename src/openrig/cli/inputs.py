@@ -75,6 +75,10 @@ def read_input(arguments: list[str], document: str | None) -> Given:
 
 def read_lines(source: str) -> list[Line]:
     name, text = _read(source)
+    if text.lstrip().partition("\n")[0].strip() in ("[", "{"):
+        raise RefusedError(
+            f"{name} has one JSON value over several lines. Write each run's input on one line."
+        )
     lines = []
     # Not splitlines(), which also splits at characters that a JSON string may hold.
     for number, line in enumerate(text.split("\n"), start=1):

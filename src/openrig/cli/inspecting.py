@@ -99,7 +99,7 @@ async def _read_tree(api: Connection, root: Progress) -> list[str]:
         events = api.pages(f"/v1/runs/{run.run_id}/events", "events")
         children = [child async for event in events if (child := run.apply(event))]
         tree += islice((child for child in children if not child.is_moot), _MOST_RUNS_READ)
-        waits += await describe_waits(api, run, list(islice(run.waits, max(0, MOST_WAITS - len(waits)))))
+        waits += await describe_waits(api, run, run.answerable(MOST_WAITS - len(waits)))
     return waits
 
 

@@ -87,6 +87,7 @@ class Progress:
         self.steps = {name: Step() for name in steps}
         # The signal that each open wait is for.
         self.waits: dict[Place, str] = {}
+        self.told_waits: set[Place] = set()
         self.finale: Progress | None = None
         # The task that started it, if it is only counted there and not shown.
         self.hidden_in: tuple[Step, int | None] | None = None
@@ -109,6 +110,15 @@ class Progress:
         if self.finale:
             yield from self.finale.rows()
 
+    def answerable(self, most: int) -> list[Place]:
+        """Only the oldest wait of each name, since that is the one that a signal answers."""
+        oldest: dict[str, Place] = {}
+        for place, signal in self.waits.items():
+            if len(oldest) >= most:
+                break
+            oldest.setdefault(signal, place)
+        return list(oldest.values())
+
     def apply(self, event: dict[str, Any]) -> "Progress | None":
         """Returns the child run that the event starts, if any."""
         kind = event["type"]
@@ -129,6 +139,7 @@ class Progress:
         status = _STATUS_AFTER.get(kind)
         if kind == "signal_delivered" or status in TASK_ENDINGS:
             self.waits.pop((name, index), None)
+            self.told_waits.discard((name, index))
         elif "signal" in event:
             self.waits[name, index] = event["signal"]
 
