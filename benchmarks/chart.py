@@ -8,9 +8,10 @@ def bar_chart(title, values):
     parts = [f'<text y="16" font-weight="600">{title}</text>']
     for place, (name, value) in enumerate(values.items()):
         top, width = ROW * (place + 1), max(1, round(BARS * value / max(values.values())))
+        colour = "#9aa3af" if place else "#3b6fe0"
         parts += (
             f'<text y="{top + 15}">{name}</text>',
-            f'<rect x="{LABELS}" y="{top}" width="{width}" height="20" fill="{"#9aa3af" if place else "#3b6fe0"}"/>',
+            f'<rect x="{LABELS}" y="{top}" width="{width}" height="20" fill="{colour}"/>',
             f'<text x="{LABELS + width + 8}" y="{top + 15}">{value:,.0f}</text>',
         )
     size = f'width="{LABELS + BARS + 60}" height="{ROW * (len(values) + 1)}"'

@@ -47,9 +47,7 @@ def measure(what, requests, tokens, period_s, periods):
             for run in client.list(status="running"):
                 client.cancel(run)
     shares = len(served) / (requests * periods), sum(served) / (tokens * periods)
-    print(
-        f"{what}: {shares[0]:.1%} of the requests, {shares[1]:.1%} of the tokens, {refused} of {calls:,} got a 429"
-    )
+    print(f"{what}: {shares[0]:.1%} of requests, {shares[1]:.1%} of tokens, {refused} of {calls:,} refused")
 
 
 def main():

@@ -1,4 +1,4 @@
-"""DBOS: `on_dbos.py POSTGRES_URL`. Workflows start in the caller's process, which is faster than its queues."""
+"""DBOS: `on_dbos.py POSTGRES_URL`. Workflows start in their caller, which is faster than by its queues."""
 
 import asyncio
 import sys

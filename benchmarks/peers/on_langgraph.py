@@ -1,4 +1,4 @@
-"""LangGraph: `on_langgraph.py POSTGRES_URL`. In the caller's process, with a checkpoint before each next node."""
+"""LangGraph: `on_langgraph.py POSTGRES_URL`. In its caller, with a checkpoint before each next node."""
 
 import asyncio
 import operator

@@ -1,4 +1,4 @@
-"""OpenRig: `on_openrig.py URL`. Through the public client and API, to a coordinator and a worker of their own."""
+"""OpenRig: `on_openrig.py URL`. By the public client, to a coordinator and a worker of their own."""
 
 import asyncio
 import sys
@@ -17,10 +17,9 @@ async def drive(url):
         async def burst(count):
             runs.extend(await client.submit_many("hops", [PAYLOAD] * count))
             await client.wait(runs[-1])
-            while [
-                run for status in ("pending", "running") for run in await client.list(status=status, limit=1)
-            ]:
-                await asyncio.sleep(0.005)
+            for status in ("pending", "running"):
+                while left := await client.list(status=status, limit=1):
+                    await client.wait(left[0])
 
         async def one():
             assert (await client.run("hops", PAYLOAD))["hops"] == STEPS

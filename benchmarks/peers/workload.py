@@ -1,4 +1,4 @@
-"""What every driver runs: four steps over a value of 200 bytes, each recorded, and a fan-out with its join."""
+"""What every driver runs: four recorded steps over 200 bytes, and a fan-out with its join."""
 
 import asyncio
 import json
