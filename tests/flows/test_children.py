@@ -33,10 +33,14 @@ flows:
       rest: {sleep: 2s}
   guarded:
     finally: tidy
-    timeout: 2s
     steps:
       check: {agent: picky}
       hang: {wait: never, when: "${{ steps.check == 0 }}"}
+  hurried:
+    finally: tidy
+    timeout: 200ms
+    steps:
+      hang: {wait: never}
 """
 
 AGENTS = """\
@@ -172,8 +176,9 @@ def test_call_of_an_unknown_name_fails_at_once(fleet):
 
 
 def test_finally_gets_the_run_after_any_ending_and_leaves_its_status(fleet):
-    runs = fleet.client.submit_many("guarded", [1, -5, 0, 0])
-    until(lambda: fleet.client.get(runs[3]).status in ("waiting", "failed"))
+    runs = fleet.client.submit_many("guarded", [1, -5, 0])
+    runs.insert(2, fleet.client.submit("hurried", 0))
+    until(lambda: fleet.client.get(runs[3]).status == "waiting")
     fleet.client.cancel(runs[3])
     seen = [fleet.await_notes("tidy", run=run.id)[0]["seen"] for run in runs]
     assert [(run["status"], run["input"]) for run in seen] == [

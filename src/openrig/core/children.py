@@ -51,9 +51,11 @@ def call(state: RunState, task: Task, note: str, flow: FlowSpec, value: bytes) -
 def follow_plan(state: RunState, task: Task, output: bytes) -> None:
     """The planner's attempt ends in the commit that creates the child, so no crash plans twice."""
     plan = decode_value(output)
-    if problem := plans.problem(plan, state.step_of(task).plan or ()):
-        task.feedback = problem
-        attempts.count_failure(state, task, Failure("invalid_output", safe_text(problem)))
+    if problem := plans.problem(plan, state.step_of(task).plan or ()) or plans.input_problem(
+        plan, state.flow
+    ):
+        task.feedback = safe_text(problem)
+        attempts.count_failure(state, task, Failure("invalid_output", task.feedback))
         return
     flow = plans.compile_plan(plan, state.flow, task.step)
     tasks.end_attempt(state, task, None)

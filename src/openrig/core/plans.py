@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from openrig.core.flow import SOLE_STEP, FlowSpec, StepSpec
 from openrig.core.spelling import quoted, suggest
-from openrig.core.values import MAX_NAME_BYTES
+from openrig.core.values import MAX_NAME_BYTES, encode_value
 
 MOST_STEPS = 500
 _STEP_KEYS = ("agent", "input", "needs")
@@ -30,6 +30,15 @@ def problem(plan: Any, agents: Collection[str]) -> str | None:
         graphlib.TopologicalSorter({name: step.get("needs", ()) for name, step in steps.items()}).prepare()
     except graphlib.CycleError as error:
         return f"the plan's steps form a cycle: {' needs '.join(map(quoted, error.args[1][::-1]))}."
+    return None
+
+
+def input_problem(plan: Any, flow: FlowSpec) -> str | None:
+    """For a plan with no other problem: an input in it that the rig says its agent cannot take."""
+    for name, step in plan["steps"].items():
+        is_known = "input" in step and not step.get("needs")
+        if is_known and (fault := flow.library[step["agent"]].input_problem(encode_value(step["input"]))):
+            return f"step {quoted(name)} of the plan: {quoted(step['agent'])} cannot take its input: {fault}"
     return None
 
 

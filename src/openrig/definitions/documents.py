@@ -200,6 +200,8 @@ def _syntax_problem(error: MarkedYAMLError, text: str) -> tuple[int, str]:
                 at,
                 f"{cause}. If U+{ord(odd[0]):04X} on this line means a space or colon, use the ASCII one.",
             )
+    if re.search(r"\bcron: +\*", lines[number - 1]):
+        return number, 'put a cron expression that begins with * in quotes, as in "*/5 * * * *".'
     if OPENING in lines[number - 1]:
         return (
             number,

@@ -12,7 +12,7 @@ WHERE schedules.version IS DISTINCT FROM excluded.version;
 -- name: read_schedules
 SELECT name, now_ms(), settled_until, claimed_at, claimed_flow, claimed_input, last_at, last_run,
        EXISTS (SELECT FROM runs WHERE id = last_run AND status IN ('pending', 'running', 'waiting'))
-FROM schedules WHERE name = ANY($1::text[]);
+FROM schedules WHERE name = ANY($1::text[]) ORDER BY name;
 
 -- name: settle_tick
 -- Claims tick $3, or without a flow skips it, unless the schedule has moved on since it was read at $2.
