@@ -1,0 +1,39 @@
+agents:
+  write: {python: agents.py:write}
+  criticize: {python: agents.py:criticize}
+  publish: {python: agents.py:publish}
+
+flows:
+  announce:
+    description: Polish a text until the critic is content, and publish it if a person approves.
+    input_schema:
+      type: object
+      properties: {text: {type: string}}
+      required: [text]
+    steps:
+      draft:
+        flow: revise
+        repeat:
+          until: ${{ not output.objections }}
+          max: 5
+      approve:
+        wait: approval
+        input: ${{ steps.draft.text }}
+        timeout: 7d
+      publish:
+        agent: publish
+        when: ${{ steps.approve.decision == "approve" }}
+        input: ${{ steps.draft.text }}
+    output:
+      text: ${{ steps.draft.text }}
+      published: ${{ steps.publish }}
+      comment: ${{ steps.approve.comment | default(none) }}
+
+  revise:
+    description: One round of writer and critic.
+    steps:
+      write: {agent: write}
+      criticize: {agent: criticize, needs: [write]}
+    output:
+      text: ${{ steps.write }}
+      objections: ${{ steps.criticize }}

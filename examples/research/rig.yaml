@@ -1,0 +1,28 @@
+agents:
+  planner: {python: agents.py:planner}
+  search: {python: agents.py:search}
+  rank: {python: agents.py:rank}
+  read: {python: agents.py:read}
+  report: {python: agents.py:report}
+
+flows:
+  research:
+    description: Answer a question with quotations from the library.
+    input_schema:
+      type: object
+      properties: {question: {type: string}}
+      required: [question]
+    steps:
+      find:
+        plan: planner
+        agents: [search, rank]
+        input: ${{ input.question }}
+      read:
+        agent: read
+        each: ${{ steps.find.sources }}
+        max_parallel: 4
+      report:
+        agent: report
+        input:
+          question: ${{ input.question }}
+          findings: ${{ steps.read }}
