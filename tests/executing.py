@@ -6,6 +6,7 @@ from pathlib import Path
 from openrig.core.values import decode_value, encode_value
 from openrig.definitions.agents import Agent, read_agent
 from openrig.definitions.places import Place
+from openrig.testing.link import FakeLink
 from openrig.worker.context import Attempt
 from openrig.worker.execution import Done, Executor
 
@@ -23,24 +24,11 @@ def declared(folder=Path(), **keys):
     return Executor(agent, folder)
 
 
-class RecordingLink:
-    """Keeps what an attempt tells the engine. A test posts a callback's result by setting `posted`."""
+class RecordingLink(FakeLink):
+    """A test posts a callback's result by setting `posted`."""
 
     CALLBACK = "http://127.0.0.1/v1/attempts/token-1/result"
-
-    def __init__(self):
-        self.emitted = []
-        self.usage = []
-        self.posted = None
-
-    def emit(self, text):
-        self.emitted.append(text)
-
-    def retract(self):
-        self.emitted.clear()
-
-    def record_usage(self, tokens, cost):
-        self.usage.append((tokens, cost))
+    posted = None
 
     async def delegate(self, send):
         if result := await send(self.CALLBACK):

@@ -3,20 +3,21 @@
 import asyncio
 
 from openrig.core.values import MAX_VALUE_BYTES, decode_value, encode_value
+from openrig.testing.link import FakeLink
 from openrig.worker.context import Attempt
 from openrig.worker.execution import Done
 
 
-class MemoryLink:
+class MemoryLink(FakeLink):
     """Tasks of one session are given the same `thread`."""
 
     def __init__(self, thread=None, task_id="task-1"):
+        super().__init__()
         self.thread = {} if thread is None else thread
         self.task_id = task_id
-        self.notes, self.answers, self.requests = {}, {}, {}
+        self.answers, self.requests = {}, {}
         self.signals = []
-        self.text = ""
-        self.tokens = self.bytes_read = self.attempts = 0
+        self.bytes_read = self.attempts = 0
         # How many more writes are stored before the attempt dies, if it is to.
         self.writes_left = None
         self._running = None
@@ -53,20 +54,19 @@ class MemoryLink:
 
     async def save(self, name, value):
         await self._request(write=True)
-        self.notes[name] = value
+        await super().save(name, value)
 
     async def load(self, name):
         await self._request()
-        return self.notes.get(name)
+        return await super().load(name)
 
-    def emit(self, text):
-        self.text += text
+    @property
+    def text(self):
+        return "".join(self.emitted)
 
-    def retract(self):
-        self.text = ""
-
-    def record_usage(self, tokens, cost):
-        self.tokens += tokens
+    @property
+    def tokens(self):
+        return sum(tokens for tokens, _ in self.usage)
 
     async def await_signal(self, key, request):
         self.requests[key] = decode_value(request)
@@ -81,14 +81,10 @@ class MemoryLink:
         assert all(len(key.encode()) <= 1024 and "\0" not in key for key in entries)
         assert sum(len(key) + len(value or b"") for key, value in entries.items()) <= MAX_VALUE_BYTES
         await self._request(write=True)
-        for key, value in entries.items():
-            if value is None:
-                self.thread.pop(key, None)
-            else:
-                self.thread[key] = value
+        await super().thread_put(entries)
 
     async def thread_read(self, prefix, last=None):
         await self._request()
-        keys = sorted(key for key in self.thread if key.startswith(prefix))[-(last or 0) :]
-        self.bytes_read += sum(len(self.thread[key]) for key in keys)
-        return {key: self.thread[key] for key in keys}
+        found = await super().thread_read(prefix, last)
+        self.bytes_read += sum(map(len, found.values()))
+        return found

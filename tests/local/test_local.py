@@ -45,6 +45,7 @@ async def test_closures_run_here_from_inside_a_running_loop_and_nothing_is_left(
 
     @rig.agent
     async def shout(text):
+        print("shouting")
         return text.upper()
 
     @rig.agent(retry=False)
@@ -57,15 +58,19 @@ async def test_closures_run_here_from_inside_a_running_loop_and_nothing_is_left(
     def surroundings():
         return Path.cwd(), [signal.getsignal(one) for one in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD)]
 
-    before = surroundings()
+    before, stdout = surroundings(), sys.stdout
     with rig.local() as client:
         with pytest.raises(RunFailed, match="SystemExit"):
             client.run("leave")
-        assert client.run("both", "世界") == "HELLO 世界"
+        run = client.wait(client.submit("both", "世界"), PATIENCE_S)
+        assert run.output == "HELLO 世界"
+        logs = client._request("GET", f"/v1/runs/{run.id}/logs")["logs"]
+        assert [(entry["step"], entry["text"]) for entry in logs] == [("b", "shouting\n")]
         assert surroundings() == before
         client.submit("sleep")
         until((tmp_path / "pid").exists)
 
+    assert sys.stdout is stdout
     assert seen == [os.getpid()]
     assert not is_alive(int((tmp_path / "pid").read_text()))
     assert "GREETING" not in os.environ

@@ -3,7 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Container, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 import msgspec
 
@@ -11,6 +11,7 @@ from openrig.core.errors import SetupError
 from openrig.core.flow import AgentInfo
 from openrig.core.messages import Failed, Succeeded
 from openrig.definitions.model import RigDefinition
+from openrig.worker import capture
 from openrig.worker.execution import Executor
 from openrig.worker.frames import Execute, FromChild, Stop, Stopped, ToChild
 from openrig.worker.host import Host
@@ -39,6 +40,8 @@ class ThreadRunner:
         self._loaded: asyncio.Future[list[AgentInfo] | BaseException] = self._ours.create_future()
         self._running: set[str] = set()
         self._killed = False
+        # Held on our side, so that the streams are given back also if the thread is left behind.
+        self._capturing = ExitStack()
         self._leave = asyncio.Event()
         self.ended: asyncio.Future[str] = self._ours.create_future()
         threading.Thread(
@@ -85,9 +88,12 @@ class ThreadRunner:
     def _settle(self, outcome: list[AgentInfo] | BaseException) -> None:
         if not self._loaded.done():
             self._loaded.set_result(outcome)
+            if not isinstance(outcome, BaseException):
+                self._capturing.enter_context(capture.capturing())
 
     def _end(self) -> None:
         self._settle(SetupError("The agents were still loading when they were stopped."))
+        self._capturing.close()
         if not self.ended.done():
             self.ended.set_result("was given up")
 
@@ -99,10 +105,10 @@ class ThreadRunner:
             loop.set_default_executor(TrackingExecutor())
             try:
                 executors = {name: Executor(definition.agents[name], definition.folder) for name in agents}
+                self._host = Host(executors, lambda frame: _call(self._ours, self._receive, _encode(frame)))
             except BaseException as error:
                 _call(self._ours, self._settle, error)
             else:
-                self._host = Host(executors, lambda frame: _call(self._ours, self._receive, _encode(frame)))
                 _call(self._ours, self._settle, [executor.info for executor in executors.values()])
                 serving = loop.create_task(self._last())
                 while not serving.done():

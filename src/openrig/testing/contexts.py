@@ -1,0 +1,95 @@
+"""The real contexts, on a link in memory."""
+
+import asyncio
+import secrets
+import threading
+from collections import Counter
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
+from functools import cache
+from typing import Any, Self
+
+from openrig.core.snapshot import Usage
+from openrig.core.values import decode_value, encode_value
+from openrig.testing.link import FakeLink
+from openrig.worker.context import Attempt, BlockingContext, Context
+
+
+class _Fake:
+    _attempt: Attempt
+
+    def __init__(
+        self,
+        *,
+        calls: Mapping[str, Any] | None = None,
+        session: str | None = None,
+        last_checkpoint: Any = None,
+        feedback: str | None = None,
+    ) -> None:
+        """`calls` gives the output of each name: a value, a function of the input, or a `PermanentError`."""
+        self._link = FakeLink(calls)
+        run_id = secrets.token_hex(8)
+        attempt = Attempt(
+            link=self._link,
+            run_id=run_id,
+            step="main",
+            agent="agent",
+            task_id=f"{run_id}.0",
+            session=session,
+            feedback=feedback,
+            last_checkpoint=decode_value(encode_value(last_checkpoint, "the checkpoint")),
+        )
+        self._begin(attempt)
+
+    def next_attempt(self, *, recovered: bool = False, feedback: str | None = None) -> Self:
+        """The context of a retry, which finds all that this attempt has stored."""
+        self._settled().retract()
+        retry, fresh = copy(self), replace(self._attempt, locks={}, calls=Counter())
+        retry._begin(replace(fresh, number=fresh.number + 1, recovered=recovered, feedback=feedback))
+        return retry
+
+    @property
+    def emitted(self) -> str:
+        """The live text of the latest attempt."""
+        return "".join(self._settled().emitted)
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens and the cost of all attempts."""
+        usage = self._link.usage
+        return Usage(sum(tokens for tokens, _ in usage), sum(cost for _, cost in usage))
+
+    @property
+    def called(self) -> list[tuple[str, Any]]:
+        """The name and the input of each child run that was started."""
+        return list(self._link.called)
+
+    def _begin(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+
+    def _settled(self) -> FakeLink:
+        return self._link
+
+
+class FakeContext(_Fake, Context):
+    """The `ctx` for an async agent that a test calls by itself."""
+
+
+class FakeBlockingContext(_Fake, BlockingContext):
+    """The `ctx` for a sync agent that a test calls by itself."""
+
+    def _begin(self, attempt: Attempt) -> None:
+        BlockingContext.__init__(self, attempt, _loop())
+
+    def _settled(self) -> FakeLink:
+        # `emit` does not wait for the loop.
+        self._wait(asyncio.sleep(0))
+        return self._link
+
+
+@cache
+def _loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="openrig-testing", daemon=True).start()
+    return loop
