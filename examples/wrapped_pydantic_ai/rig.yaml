@@ -1,0 +1,2 @@
+agents:
+  locate: {python: wrapper.py:locate}
