@@ -13,6 +13,7 @@ from openrig import OpenRigError
 from openrig.core.messages import Ticket
 from openrig.core.recall import Forget, NewEntry, Remember, Search
 from openrig.store.database import open_store
+from openrig.store.pool import QUERIES
 
 HELLO = Remember([NewEntry("hello")])
 
@@ -64,6 +65,12 @@ async def test_without_pgvector_only_long_term_memory_is_refused_until_the_fix_i
         space = await store.recollections.space("default")
         [found] = await store.recollections.search(space, Search("hi"), [4, 3])
         assert (found.text, found.score) == ("hello", pytest.approx(0.96, abs=0.001))
+
+
+async def test_a_server_that_lacks_the_extension_s_files_is_told_to_install_it(database, monkeypatch):
+    monkeypatch.setitem(QUERIES, "recall_create_extension", "CREATE EXTENSION not_installed")
+    async with open_store(database[0], "rig") as store:
+        assert "Install pgvector" in str(await refusal(store.recollections.space("default")))
 
 
 async def test_coordinators_that_first_use_it_at_once_make_one_set_of_tables(servers, namespace):
@@ -121,6 +128,12 @@ async def test_a_large_space_is_searched_by_its_index_and_a_filter_costs_no_reca
                 assert found <= set(numbers[mask])
                 hits += len(found & set(np.argsort(np.where(mask, -vectors @ query, np.inf))[:10]))
             assert hits >= 95, name
+
+        # So many that the index finds nothing else.
+        crowd = queries[0] + np.random.default_rng(1).normal(0, 0.05, (1100, 8))
+        await memory.add(Remember([NewEntry(f"c{n}") for n in range(1100)], "other"), "m", crowd.tolist())
+        found = await memory.search(space, Search("any", k=3), queries[0].tolist())
+        assert {int(entry.text) for entry in found} == set(np.argsort(-vectors @ queries[0])[:3])
         assert await memory.forget(Forget(where={"all": 1})) == count
 
     # A connection hands in its statistics as it closes.

@@ -20,8 +20,7 @@ MAX_DIMENSIONS = 4000
 # Up to here an exact search is about as quick, and the index would pass over most of what a filter keeps.
 _EXACT_ENTRIES = 5000
 _EF_SEARCH = 200
-# A filtered scan meets entries only roughly in order, so it gathers more than are wanted.
-_CANDIDATES_PER_RESULT = 4
+_SCANNED_ENTRIES = 1000
 _DELETED_AT_ONCE = 5000
 _TIMEOUT_S = 50.0
 
@@ -88,10 +87,11 @@ class Recollections:
         [(matching,)] = await self._run("recall_count", space, *scope, _EXACT_ENTRIES + 1)
         rows = []
         if matching > _EXACT_ENTRIES:
-            wanted = _CANDIDATES_PER_RESULT * request.k
-            breadth = max(_EF_SEARCH, wanted)
-            rows = await self._run("recall_by_index", space, *scope, vector, wanted, breadth)
-            # The scan gave up: what the filter keeps is far from the query, where the index is a poor guide.
+            # The scan meets entries only roughly in order, so it gathers more than are asked for.
+            wanted = 2 * request.k + 20
+            effort = _SCANNED_ENTRIES, max(_EF_SEARCH, 2 * wanted)
+            rows = await self._run("recall_by_index", space, *scope, vector, wanted, *effort)
+            # What the filter keeps is rare, or far from the query, and then the index is a poor guide.
             if len(rows) < wanted:
                 rows = []
         if matching and not rows:

@@ -12,7 +12,7 @@ from openrig.core.errors import RefusedError
 from openrig.store.pool import QUERIES, TIMEOUT_S, Pool, translating_errors
 
 _VERSION = 1
-# The first whose index scans go on until enough entries have passed a filter.
+# The first whose index scans can go on past their first candidates.
 _OLDEST_PGVECTOR = (0, 8)
 
 _Connection: TypeAlias = "asyncpg.Connection[asyncpg.Record]"

@@ -58,19 +58,23 @@ WHERE space = $1 AND ($2::bytea[] IS NULL OR tags @> $2)
 ORDER BY score DESC, id LIMIT $4;
 
 -- name: recall_by_index
--- The scan goes on until $4 entries have passed the filter. IS TRUE hides the filter from the other
--- indexes, and the settings stand in the LIMIT because that is evaluated before the scan begins.
-SELECT id, text, metadata, created_at, -distance AS score FROM (
-    SELECT id, text, metadata, created_at,
-           embedding OPERATOR({vector}.<#>)
-               {vector}.l2_normalize($3::real[]::{vector}.vector)::{vector}.halfvec AS distance
-    FROM recollections_{dimensions}
-    WHERE (space = $1 AND ($2::bytea[] IS NULL OR tags @> $2)) IS TRUE
-    ORDER BY distance
-    LIMIT (
-        SELECT $4::int FROM set_config('hnsw.ef_search', $5::int::text, true) AS breadth,
-                            set_config('hnsw.iterative_scan', 'relaxed_order', true) AS persistence
-    )
+-- Up to $4 entries that pass the filter, from among the $5 nearest of all. Left to go further, the scan
+-- would in the end hand out whatever it had come across. Its settings stand in its LIMIT because that is
+-- evaluated before it begins.
+SELECT * FROM (
+    SELECT id, text, metadata, created_at, -distance AS score FROM (
+        SELECT space, tags, id, text, metadata, created_at,
+               embedding OPERATOR({vector}.<#>)
+                   {vector}.l2_normalize($3::real[]::{vector}.vector)::{vector}.halfvec AS distance
+        FROM recollections_{dimensions}
+        ORDER BY distance
+        LIMIT (
+            SELECT $5::int FROM set_config('hnsw.ef_search', $6::int::text, true) AS breadth,
+                                set_config('hnsw.iterative_scan', 'relaxed_order', true) AS persistence
+        )
+    ) AS nearest
+    WHERE space = $1 AND ($2::bytea[] IS NULL OR tags @> $2)
+    LIMIT $4
 ) AS candidates
 ORDER BY score DESC, id;
 
