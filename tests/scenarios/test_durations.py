@@ -1,6 +1,7 @@
 import pytest
 
 from openrig.cli.progress import Progress
+from openrig.cli.terminal import say
 
 
 @pytest.mark.parametrize(
@@ -12,7 +13,7 @@ from openrig.cli.progress import Progress
     ],
 )
 def test_progress_shows_only_a_duration_that_the_worker_measured(capsys, measured, line):
-    progress = Progress(["scan"], table=False)
+    progress = Progress("run", "flow", ["scan"], say)
     progress.apply({"seq": 1, "time": "2026-01-01T00:00:00Z", "type": "task_started", "step": "scan"})
     end = {"seq": 2, "time": "2026-01-01T00:00:09Z", "type": "task_completed", "step": "scan"}
     progress.apply(end | measured)

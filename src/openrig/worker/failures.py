@@ -1,6 +1,5 @@
 """How an attempt fails, and how any exception becomes such a failure."""
 
-import sysconfig
 import traceback
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,13 +7,12 @@ from pathlib import Path
 from openrig.core.agent_api import ResultMessage, RetryLater
 from openrig.core.errors import OpenRigError, PermanentError
 from openrig.core.values import describe_exception
+from openrig.worker.tracebacks import is_library, is_ours
 
 AGENT_ERROR = "agent_error"
 INVALID_INPUT = "invalid_input"
 INVALID_OUTPUT = "invalid_output"
 
-_OURS = Path(__file__).parent.parent
-_LIBRARIES = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
 _FRAMES_SHOWN = 3
 
 
@@ -80,10 +78,9 @@ def _place(error: BaseException, folder: Path) -> str:
     ]
 
     def is_users(path: Path) -> bool:
-        return not path.name.startswith("<") and not any(map(path.is_relative_to, _LIBRARIES))
+        return not path.name.startswith("<") and not is_library(path)
 
-    # The starter rig lives inside the package, and is the user's code all the same.
-    theirs = [f for f in frames if not f[0].is_relative_to(_OURS) or f[0].is_relative_to(_OURS / "demo")]
+    theirs = [frame for frame in frames if not is_ours(frame[0])]
     # An agent that is itself an installed package has no frame outside the libraries.
     shown = [frame for frame in theirs if is_users(frame[0])] or theirs
     return "".join(

@@ -39,7 +39,7 @@ class _Command:
 
         process = self._start(argv, env)
         stdout = bytearray()
-        log = Log(self._name, self._setting.env)
+        log = Log(self._setting.env)
 
         def collect(chunk: bytes) -> None:
             if len(stdout) <= MAX_VALUE_BYTES + len(b"\r\n"):

@@ -68,7 +68,7 @@ class StdioServer:
         self.failure: Exception | None = None
         self._start = (argv, env, setting.folder)
         self._agent = setting.agent.name
-        self._log = Log(setting.agent.name, setting.env)
+        self._log = Log(setting.env)
         self._line = bytearray()
         self._to_client, self._from_server = anyio.create_memory_object_stream[SessionMessage](math.inf)
         self._to_server, self._from_client = anyio.create_memory_object_stream[SessionMessage](math.inf)

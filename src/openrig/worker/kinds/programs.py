@@ -25,7 +25,7 @@ START_ADVICE = {
 class Log:
     """A program's stderr: passed on to the attempt's log, with its tail kept for an error's message."""
 
-    def __init__(self, agent: str, env: Environment) -> None:
+    def __init__(self, env: Environment) -> None:
         self._log = logs.current.get()
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._lines = logs.Lines(env)
