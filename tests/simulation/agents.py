@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
+from random import Random
 from typing import NamedTuple
 
 from openrig import PermanentError, RetryLater
@@ -19,11 +20,22 @@ from openrig.bus.envelopes import INLINE_BYTES
 EXECUTION = ContextVar("execution")
 _STAGES = 4
 _A_DAY_S = 86_400
+# Who wrote a value, which signal brought it, and an error's text: all depend on the course of the run.
+_INCIDENTAL = ("by", "nth", "message")
+
+# That of every agent, so also of planned steps and of calls.
+OWN_RETRY = {"attempts": 4, "delay": "100ms"}
+PLANNER = "planner"
+PLANNABLE = ["quick", "slow", "flaky", "counting", "refusing"]
+# Before the name of the agent or flow that it calls.
+CALLER = "calls_"
+# The signal that nobody sends.
+NEVER = "never"
 
 
 def unsigned(value):
     if isinstance(value, dict):
-        return {key: unsigned(item) for key, item in value.items() if key != "by"}
+        return {key: unsigned(item) for key, item in value.items() if key not in _INCIDENTAL}
     return [unsigned(item) for item in value] if isinstance(value, list) else value
 
 
@@ -36,6 +48,17 @@ def signatures(value):
 def output_of(agent, value):
     output = {"sum": zlib.crc32(json.dumps([agent, unsigned(value)]).encode())}
     return output | {"padding": "x" * INLINE_BYTES} if agent == "large" else output
+
+
+def plan_for(goal):
+    rng, steps = Random(output_of(PLANNER, goal)["sum"]), {}
+    for number in range(rng.randint(1, 3)):
+        needs = rng.sample(list(steps), rng.randint(0, len(steps)))
+        (agent,) = rng.choices(PLANNABLE, [BEHAVIOURS[name].weight for name in PLANNABLE])
+        step = steps[f"part-{number}"] = {"agent": agent, "needs": needs}
+        if rng.random() < 0.5:
+            step["input"] = "${{ input }}"
+    return {"steps": steps}
 
 
 def _signed(value):
@@ -107,6 +130,25 @@ async def _charging(ctx):
     await _flaky(ctx)
 
 
+async def _counting(ctx):
+    execution = EXECUTION.get()
+    for place, memory in enumerate([ctx.memory, ctx.session_memory if ctx.session else ctx.memory]):
+        entry = _signed({"place": place})
+        await memory.update("updated", lambda entries, entry=entry: [*(entries or []), entry])
+        execution.checks.acknowledged_entry(execution, entry)
+
+
+async def _locking(ctx):
+    """Nothing but the lock keeps this from losing another's entry."""
+    execution, entry = EXECUTION.get(), _signed({})
+    memory = ctx.session_memory if ctx.session else ctx.memory
+    async with ctx.lock("the lock"):
+        entries = (await memory.get("locked")).value or []
+        await asyncio.sleep(execution.rng.choice([0, 0.3]))
+        await memory.put("locked", [*entries, entry])
+    execution.checks.acknowledged_entry(execution, entry)
+
+
 class Behaviour(NamedTuple):
     act: Callable
     # How often it is drawn, beside the others.
@@ -125,6 +167,8 @@ BEHAVIOURS = {
     "large": Behaviour(_nothing, 1),
     "staged": Behaviour(_staged, 3, 1, "agent_error"),
     "charging": Behaviour(_charging, 1.5, 2, "agent_error"),
+    "counting": Behaviour(_counting, 3),
+    "locking": Behaviour(_locking, 2),
     "flaky": Behaviour(_flaky, 1.5, 2, "agent_error"),
     "busy": Behaviour(_busy, 1, 1, "retry_later"),
     "broken": Behaviour(_broken, 0.5, math.inf, "agent_error"),
@@ -142,3 +186,19 @@ def agent_function(name):
         return _signed(output_of(name, value))
 
     return agent
+
+
+async def planner(request, ctx):
+    await _slow(ctx)
+    if ctx.feedback is None and EXECUTION.get().rng.random() < 0.3:
+        return {"steps": {"loop": {"agent": "quick", "needs": ["loop"]}}}
+    return plan_for(request["goal"])
+
+
+def caller_function(target):
+    async def caller(value, ctx):
+        first = await ctx.call(target, value, key="first")
+        twins = await asyncio.gather(ctx.call("quick", first), ctx.call("quick", first))
+        return _signed(output_of(CALLER, twins))
+
+    return caller

@@ -1,56 +1,161 @@
 """What must hold once the faults are over: the interpreter's outcomes, and nothing left behind."""
 
 import json
+from collections import defaultdict
 
 from openrig.core.attempts import CRASHES_BEFORE_ISOLATION, FREE_LOSSES
-from simulation.agents import unsigned
-from simulation.interpreter import Outcome, interpret
+from openrig.core.children import OWN
+from openrig.core.records import RUN_INPUT
+from openrig.store.runs import decode_run, decode_task
+from simulation.agents import BEHAVIOURS, CALLER, unsigned
+from simulation.interpreter import NOT_BEGUN, Outcome, flow_named, interpret, planned_flow
 from simulation.redis_model import Stream
+from simulation.tables import ENDINGS
+
+_SPARED_LOSSES = {"worker_lost": FREE_LOSSES, "crashed": CRASHES_BEFORE_ISOLATION}
 
 
 def open_runs(world):
-    runs = world.postgres.tables.runs.values()
-    return [run.id for run in runs if run.status not in ("completed", "failed", "cancelled")]
+    return [run.id for run in world.postgres.tables.runs.values() if run.status not in ENDINGS]
 
 
 def leftovers(world):
+    tables = world.postgres.tables
     found = [f"{execution} still runs" for execution in world.ledger.executions if not execution.ending]
-    found += [f"order {order} is not obeyed" for order in world.postgres.tables.orders.values()]
+    found += [f"order {order} is not obeyed" for order in tables.orders.values()]
+    found += [f"{row} is in the tables of waits and turns" for row in (*tables.waits, *tables.turns)]
+    found += [
+        f"{task.record} is open"
+        for tasks in tables.tasks.values()
+        for task in tasks.values()
+        if task.status not in ENDINGS or task.due_at
+    ]
     # Keys of earlier epochs are litter that nothing reads.
-    prefix = b":epoch:%d:" % world.postgres.tables.counters["epoch"]
+    prefix = b":epoch:%d:" % tables.counters["epoch"]
     for key, value in world.redis.data.items():
         if prefix in key and (b":sent:" in key or (isinstance(value, Stream) and value.entries)):
             found.append(f"Redis still has work in {key.decode()}")
     return found
 
 
-def compare(world, view, cancel_was_asked):
-    flow = world.workload.flows[view.flow]
-    casualties = {
-        name: step.error.code for name, step in view.steps.items() if _is_casualty(flow["steps"][name], step)
-    }
-    endings, steps = interpret(flow, json.loads(bytes(view.input)), casualties)
-    cancelled = view.status == "cancelled" and cancel_was_asked
-    if not cancelled and _text(_outcome(view)) not in map(_text, endings):
-        world.object("wrong outcome", f"run {view.id} has {_outcome(view)!s:.300}, not {endings!s:.300}")
-    for name, step in view.steps.items():
-        if not (cancelled and step.status == "cancelled") and _text(_outcome(step)) != _text(steps[name]):
-            world.object(
-                "wrong outcome", f"{view.id}/{name}: {_outcome(step)!s:.300}, not {steps[name]!s:.300}"
-            )
+def compare(world, cancelled):
+    """Every run, child runs too. `cancelled` has the ids of those that a client asked to cancel."""
+    stored = {}
+    for number in world.postgres.tables.runs:
+        stored[number] = _Stored(world, number, stored)
+    finals = defaultdict(list)
+    for one in stored.values():
+        if one.run.parent and one.run.parent.task is None:
+            finals[one.run.ancestors[-1]].append(one.value(RUN_INPUT)["status"])
+    for number, one in stored.items():
+        # A child that was cancelled without cause shows in its parent's outcome.
+        was_cancelled = one.run.status == "cancelled" and (one.run.parent or one.run.id in cancelled)
+        for rule, detail in (*one.differences(was_cancelled), *one.check_finally(finals[number])):
+            world.object(rule, f"run {one.run.id} of {one.run.flow}: {detail}")
 
 
-def _is_casualty(step, view):
-    """The checks have seen to it that each loss had a cause."""
-    if view.status != "failed":
-        return False
-    spared = {"worker_lost": FREE_LOSSES, "crashed": CRASHES_BEFORE_ISOLATION}.get(view.error.code)
-    return spared is not None and (step["retry"] is False or view.attempts > spared)
+class _NoLuck:
+    """Of a child run that never began."""
+
+    ran_out_of_time = False
+
+    def casualty(self, place):
+        return None
+
+    def attempts(self, place):
+        return 1
+
+    def child(self, place, key):
+        return self
 
 
-def _outcome(view):
-    code = view.error.code if view.status == "failed" else None
-    return Outcome(str(view.status), unsigned(json.loads(bytes(view.output))), code)
+class _Stored:
+    """A run as it is stored, which is also the interpreter's `luck`."""
+
+    def __init__(self, world, number, others):
+        self._world, self._others, tables = world, others, world.postgres.tables
+        self.run = run = decode_run(tables.runs[number].record)
+        self._by_number = {key: decode_task(row.record) for key, row in tables.tasks[number].items()}
+        self._tasks = {
+            (task.step, task.index): task
+            for task in self._by_number.values()
+            if task.step and not self._by_number.get(task.head, task).replaced
+        }
+        self._events = [event for _, some in tables.events[number].values() for event in json.loads(some)]
+        if run.flow == "plan":
+            parent = others[run.ancestors[-1]]
+            step = parent.flow["steps"][parent._by_number[run.parent.task].step]
+            self.flow = planned_flow(step, self.value(RUN_INPUT))
+        else:
+            self.flow = flow_named(run.flow, world.workload.flows)
+
+    def value(self, number):
+        return unsigned(json.loads(self._world.postgres.tables.payloads[self.run.number].get(number, "null")))
+
+    @property
+    def ran_out_of_time(self):
+        if "timeout" not in self.flow or self._outcome(self.run).code != "timeout":
+            return False
+        began = [event["time"] for event in self._events if event["type"] in ("run_accepted", "run_retried")]
+        return self.run.finished_at - began[-1] >= 1000 * self.flow["timeout"]
+
+    def casualty(self, place):
+        """The checks have seen to it that each loss had a cause."""
+        task, step = self._tasks.get(place), self.flow["steps"][place[0]]
+        if task is None or task.status != "failed":
+            return None
+        ledger, key, code = self._world.ledger, (self.run.number, task.number), task.error.code
+        if code == "timeout" and "timeout" in step:
+            return code if ledger.lasted_ms[key] >= 1000 * step["timeout"] else None
+        if code == "timeout" and task.agent in BEHAVIOURS:
+            # A frozen worker may time out an attempt that would have succeeded.
+            return code if any(one.timed_out for one in ledger.by_task[key][-1:]) else None
+        if code in _SPARED_LOSSES and task.agent and OWN not in task.children:
+            return code if step.get("retry") is False or task.attempts > _SPARED_LOSSES[code] else None
+        return None
+
+    def attempts(self, place):
+        return self._tasks[place].attempts if place in self._tasks else 1
+
+    def child(self, place, key):
+        task = self._tasks.get(place)
+        number = task and self._world.checks.commits.children.get((self.run.number, task.number, key))
+        return self._others.get(number, _NoLuck())
+
+    def differences(self, was_cancelled):
+        whole, steps = interpret(self._world.workload.flows, self.flow, self.value(RUN_INPUT), self)
+        if not was_cancelled and _text(self._outcome(self.run)) != _text(whole):
+            yield "wrong outcome", f"{self._outcome(self.run)!s:.300}, not {whole!s:.300}"
+        was_stopped = was_cancelled or self.ran_out_of_time
+        for name, expected in steps.items():
+            task = self._tasks.get((name, None))
+            found = self._outcome(task) if task else NOT_BEGUN
+            if was_stopped and found.status in ("cancelled", NOT_BEGUN.status):
+                continue
+            if _text(found) != _text(expected):
+                yield "wrong outcome", f"{name} has {found!s:.300}, not {expected!s:.300}"
+        for task in () if was_stopped else self._tasks.values():
+            yield from self._check_task(task)
+
+    def _check_task(self, task):
+        ledger, key = self._world.ledger, (self.run.number, task.number)
+        had_input = task.input is not None and not task.group
+        is_undone = had_input and task.status in ("failed", "cancelled")
+        if is_undone and ledger.ended_at[key] < ledger.retried_at.get(self.run.number, -1):
+            yield "not retried", f"task {task.number} of {task.step} is still {task.status}"
+        if had_input and task.agent.startswith(CALLER) and task.status == "completed":
+            keys = [place[2] for place in self._world.checks.commits.children if place[:2] == key]
+            if len(keys) != 3:
+                yield "child started twice", f"the three calls of {task.step} have the keys {keys}"
+
+    def check_finally(self, told):
+        endings = [event["type"][4:] for event in self._events if event["type"][4:] in ENDINGS]
+        if told != (endings if "finally" in self.flow else []):
+            yield "wrong finally", f"it ended as {endings}, and its finally got {told}"
+
+    def _outcome(self, record):
+        code = record.error.code if record.status == "failed" else None
+        return Outcome(str(record.status), self.value(record.output), code)
 
 
 def _text(outcome):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import msgspec
 
 from openrig.core.messages import Failed, Succeeded, Ticket
-from openrig.worker.frames import Execute, FromChild, Stop, Stopped, ToChild
+from openrig.worker.frames import Execute, FromChild, Stop, Stopped, ToChild, Waiting
 from openrig.worker.host import Host
 from simulation.agents import EXECUTION
 from simulation.ledger import Execution
@@ -90,4 +90,6 @@ class Child:
     def _send_up(self, frame):
         if ending := _ENDINGS.get(type(frame)):
             self._executions[frame.token].ending = ending
+        elif isinstance(frame, Waiting):
+            self._executions[frame.token].waited = True
         self._pipe(self._parent, self._on_frame, _decode_up(_encode(frame)))

@@ -1,10 +1,15 @@
 """Users behind a load balancer: each request goes to any coordinator, and is tried until it is answered."""
 
 import asyncio
+import itertools
 import json
+from collections import defaultdict
+from contextlib import contextmanager
 
 from openrig.coordinator.intake import Submission
 from openrig.core.errors import RefusedError, UnavailableError
+from simulation.agents import NEVER, output_of
+from simulation.tables import ENDINGS
 
 _PATIENCE_S = 3
 
@@ -14,36 +19,73 @@ class Clients:
         self._world = world
         self._rng = world.rng_for("clients")
         self._runs_by_key = {}
+        self._signal_numbers = itertools.count()
+        # By run id and name: the numbers of the signals that were acknowledged.
+        self._signals = defaultdict(set)
+        # Runs that were cancelled for the last time. A retry that was given up on may yet reach one.
+        self._abandoned = set()
         self.cancelled = set()
 
     async def place(self, order):
         world = self._world
         await asyncio.sleep(order.at_s)
         value = json.dumps(order.input, ensure_ascii=False, separators=(",", ":")).encode()
-        (view,) = await self._ask(lambda service: service.submit([Submission(order.flow, value, order.key)]))
+        submission = Submission(order.flow, value, order.key, order.session, priority=order.priority)
+        (view,) = await self._ask(lambda service: service.submit([submission]))
         world.checks.shown(view)
         if bytes(view.input) != value:
             world.object("value changed", f"the input of {view.id} is {bytes(view.input)}")
         if order.key and self._runs_by_key.setdefault(order.key, view.id) != view.id:
             world.object("two runs for one key", order.key)
-        if order.cancel_after_s is not None:
-            await asyncio.sleep(order.cancel_after_s)
-            await self._cancel(view.id)
-        while view.finished_at is None:
-            view = await self.view(view.id, _PATIENCE_S - 0.5)
+        for name in order.early_signals:
+            await self._signal(view.id, name)
+        await self._see_out(view.id, order.cancel_after_s)
+        for cancel_after_s in order.retries:
+            with _expecting("run_open", "nothing_to_retry"):
+                world.checks.shown(await self._ask(lambda service: service.retry(view.id)))
+            await self._see_out(view.id, cancel_after_s)
+        if order.retries and order.retries[-1] is not None:
+            self._abandoned.add(view.id)
 
-    async def view(self, run_id, wait_s=0):
-        view = await self._ask(lambda service: service.queries.run(run_id, wait_s))
-        self._world.checks.shown(view)
-        return view
+    async def attend(self):
+        """Answers each wait, unless a signal for it is acknowledged already: a lost one leaves it stuck."""
+        tables = self._world.postgres.tables
+        while True:
+            await asyncio.sleep(0.5)
+            for root, name, _ in list(tables.waits.values()):
+                run_id = tables.runs[root].id
+                if name != NEVER and self._signals[run_id, name] <= self._world.ledger.consumed:
+                    await self._signal(run_id, name)
+            for run in list(tables.runs.values()):
+                if run.id in self._abandoned and run.status not in ENDINGS:
+                    await self._cancel(run.id)
+
+    async def _see_out(self, run_id, cancel_after_s):
+        if cancel_after_s is not None:
+            await asyncio.sleep(cancel_after_s)
+            await self._cancel(run_id)
+            return
+        while True:
+            view = await self._ask(lambda service: service.queries.run(run_id, _PATIENCE_S - 0.5))
+            self._world.checks.shown(view)
+            if view.finished_at is not None:
+                return
 
     async def _cancel(self, run_id):
         self.cancelled.add(run_id)
-        try:
+        with _expecting("run_ended"):
             self._world.checks.shown(await self._ask(lambda service: service.cancel(run_id)))
-        except RefusedError as refusal:
-            if refusal.code != "run_ended":
-                raise
+
+    async def _signal(self, run_id, name):
+        async def send(service):
+            # Each try is a signal of its own.
+            payload = output_of("signal", name) | {"nth": next(self._signal_numbers)}
+            await service.signal(run_id, name, json.dumps(payload).encode())
+            return payload["nth"]
+
+        with _expecting("run_ended"):
+            number = await self._ask(send)
+            self._signals[run_id, name].add(number)
 
     async def _ask(self, request):
         while True:
@@ -57,6 +99,15 @@ class Clients:
                     return handler.result()
                 handler.cancel()
             await asyncio.sleep(0.2)
+
+
+@contextmanager
+def _expecting(*codes):
+    try:
+        yield
+    except RefusedError as refusal:
+        if refusal.code not in codes:
+            raise
 
 
 async def _caught(request, service):

@@ -15,7 +15,7 @@ from simulation.redis_model import as_bytes
 
 POSTGRES, REDIS = "PostgreSQL", "Redis"
 
-_QUERY_NAMES = {text: name for name, text in pool._QUERIES.items()}
+_QUERY_NAMES = {text: name for name, text in pool.QUERIES.items()}
 _SCRIPTS = [file.name.removesuffix(".lua") for file in files("openrig.bus").joinpath("lua").iterdir()]
 _SCRIPT_NAMES = {form: name for name in _SCRIPTS for form in server._script(name, server._WRITING)}
 _PARSERS = RedisClient(protocol=2).response_callbacks
@@ -27,6 +27,8 @@ class PostgresDriver:
         self._model = model
 
     async def fetch(self, query, *args):
+        if query.startswith(pool.QUERIES["commit"]):
+            return await self._network.call(POSTGRES, "commit", (query, *args), self._serve)
         return await self._network.call(POSTGRES, _QUERY_NAMES[query], args, self._serve)
 
     def is_closed(self):

@@ -5,7 +5,13 @@ from dataclasses import dataclass
 
 from openrig import Rig
 from openrig.definitions.builder import definition_of
-from simulation.agents import BEHAVIOURS, agent_function
+from simulation import agents
+from simulation.agents import BEHAVIOURS, CALLER, NEVER, PLANNABLE, PLANNER
+
+_ACTIONS = {"agent": 10, "flow": 2.5, "call": 1.5, "plan": 1, "wait": 2, "sleep": 1}
+_SIGNALS = ["go", "go", "文"]
+# In seconds. Whether the short ones come first depends on the faults.
+_TIMEOUTS = [0.01, 0.03, 0.7, 4]
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,11 @@ class Order:
     at_s: float = 0
     key: str | None = None
     cancel_after_s: float | None = None
+    session: str | None = None
+    priority: str = "normal"
+    early_signals: tuple = ()
+    # For each time that it is retried once it has ended: when to cancel it again, if at all.
+    retries: tuple = ()
 
 
 @dataclass(frozen=True)
@@ -24,70 +35,180 @@ class Workload:
 
     def definition(self):
         rig = Rig()
+        named = {
+            step.get("agent", ""): None for flow in self.flows.values() for step in flow["steps"].values()
+        }
         for name, behaviour in BEHAVIOURS.items():
-            rig.agent(name=name, timeout=behaviour.timeout)(agent_function(name))
+            rig.agent(name=name, timeout=behaviour.timeout, retry=agents.OWN_RETRY)(
+                agents.agent_function(name)
+            )
+        for name in named:
+            if name.startswith(CALLER):
+                rig.agent(name=name)(agents.caller_function(name.removeprefix(CALLER)))
+        rig.agent(name=PLANNER)(agents.planner)
         for name, flow in self.flows.items():
             rig.flow(name, **flow)
         return definition_of(rig)
 
 
 def draw_workload(rng, span_s):
-    flows = {f"flow{number}": _flow(rng) for number in range(rng.randint(1, 4))}
+    # Each seed favours a few kinds of step, so that they meet each other often.
+    weights = [weight * rng.choice([0.3, 1, 5]) for weight in _ACTIONS.values()]
+    inner, outer = {}, {}
+    for number in range(rng.randint(0, 2)):
+        inner[f"inner{number}"] = _Draft(rng, weights, list(inner), is_inner=True).flow()
+    for number in range(rng.randint(1, 3)):
+        outer[f"flow{number}"] = _Draft(rng, weights, list(inner), is_inner=False).flow()
+    flows, cancelling = inner | outer, rng.choice([0.1, 0.2, 0.7])
     orders = []
-    for number in range(rng.randint(4, 14)):
-        name = rng.choice(list(flows))
-        endless = any(BEHAVIOURS[step["agent"]].endless for step in flows[name]["steps"].values())
-        cancel_after_s = rng.choice([0, 0.01, 0.5, 4]) if endless or rng.random() < 0.12 else None
-        # Without a key, a submission that is tried again may leave a run that nobody would cancel.
-        key = f"key{number}" if endless or rng.random() < 0.7 else None
-        value = {"n": number, "text": rng.choice(["plain", "文字\0", "${{ input.n }}"]), "big": 2**70}
-        orders.append(Order(name, value, rng.uniform(0, span_s), key, cancel_after_s))
-        if key and rng.random() < 0.2:
+    for number in range(rng.randint(3, 8)):
+        name = rng.choice(list(outer))
+        orders.append(_order(rng, number, name, _may_hang(name, flows), cancelling, span_s))
+        if orders[-1].key and rng.random() < 0.2:
             orders.append(orders[-1])
     return Workload(flows, orders)
 
 
-def _flow(rng):
-    steps = {}
-    for number in range(rng.randint(1, 6)):
-        steps[f"step{number}"] = _step(rng, list(steps))
-    needed = {need for step in steps.values() for need in step.get("needs", ())}
-    # Written in any order, so that nothing can lean on a step's place.
-    flow = {"steps": dict(rng.sample(list(steps.items()), len(steps)))}
-    if len(steps) - len(needed) > 1 or rng.random() < 0.3:
-        flow["output"] = _template(rng, list(steps))
-    return flow
+def _order(rng, number, flow, may_hang, cancelling, span_s):
+    def cancel_after_s():
+        """Often within a few commits, when most is in motion."""
+        return 2 ** rng.uniform(-9, rng.choice([-4, 2])) if may_hang or rng.random() < cancelling else None
+
+    text = rng.choice(["plain", "文字\0", "${{ input.n }}"])
+    return Order(
+        flow,
+        {"n": number, "text": text, "big": 2**70, "list": list(range(rng.randint(0, 3)))},
+        at_s=rng.uniform(0, span_s),
+        # Without a key, a submission that is tried again may leave a run that nobody would cancel.
+        key=f"key{number}" if may_hang or rng.random() < 0.7 else None,
+        cancel_after_s=cancel_after_s(),
+        session=rng.choice([None, None, None, "talk", "talk", "job"]),
+        priority=rng.choice(["high", "normal", "normal", "low"]),
+        early_signals=tuple(rng.choices(_SIGNALS, k=rng.choice([0, 0, 1, 2]))),
+        retries=tuple(cancel_after_s() for _ in range(rng.choice([0, 0, 1, 1, 3]))),
+    )
 
 
-def _step(rng, earlier):
-    (agent,) = rng.choices(list(BEHAVIOURS), [behaviour.weight for behaviour in BEHAVIOURS.values()])
-    step = {"agent": agent, "retry": _retry(rng, BEHAVIOURS[agent])}
-    if needs := rng.sample(earlier, rng.randint(0, min(3, len(earlier)))):
-        step["needs"] = needs
-    if rng.random() < 0.4:
-        step["input"] = _template(rng, earlier)
-    return step
+def _may_hang(name, flows):
+    if name not in flows:
+        return name == NEVER or (name in BEHAVIOURS and BEHAVIOURS[name].endless)
+    return "timeout" not in flows[name] and any(
+        _may_hang(step[action].removeprefix(CALLER), flows)
+        for step in flows[name]["steps"].values()
+        for action in ("agent", "flow", "wait")
+        if action in step and "timeout" not in step
+    )
 
 
-def _retry(rng, behaviour):
-    if rng.random() < 0.12:
-        return False
-    if math.isinf(behaviour.failing_attempts):
-        attempts = rng.randint(1, 3)
-    else:
-        # Never too few, or the outcome would depend on which attempts were lost. A frozen worker may also
-        # time out an attempt that would have succeeded.
-        attempts = behaviour.failing_attempts + 1 + (behaviour.code == "timeout")
-    return {"attempts": attempts, "delay": rng.choice(["1ms", "100ms", "1s"])}
+class _Draft:
+    """An inner flow is run by others, so it is short and assumes nothing of its input."""
 
+    def __init__(self, rng, weights, children, is_inner):
+        self._rng, self._weights, self._children, self._is_inner = rng, weights, children, is_inner
+        self._steps = {}
 
-def _template(rng, steps):
-    def value():
-        if rng.random() < 0.03:
+    def flow(self):
+        rng, steps = self._rng, self._steps
+        for number in range(rng.randint(1, 3 if self._is_inner else 6)):
+            steps[f"step{number}"] = self._step()
+        needed = {need for step in steps.values() for need in step.get("needs", ())}
+        # Written in any order, so that nothing can lean on a step's place.
+        flow = {"steps": dict(rng.sample(list(steps.items()), len(steps)))}
+        if len(steps) - len(needed) > 1 or self._at(0.3):
+            flow["output"] = self._template()
+        if self._at(0.15):
+            flow["timeout"] = rng.choice([*_TIMEOUTS, 10])
+        if self._at(0.35):
+            flow["finally"] = rng.choice(["quick", "flaky", "refusing"])
+        return flow
+
+    def _at(self, chance):
+        return self._rng.random() < chance
+
+    def _step(self):
+        rng, earlier = self._rng, list(self._steps)
+        step = self._action()
+        if needs := rng.sample(earlier, rng.randint(0, min(3, len(earlier)))):
+            step["needs"] = needs
+        if self._at(0.2):
+            step["when"] = self._condition()
+        if self._at(0.2):
+            step["each"] = self._items()
+            if self._at(0.5):
+                step["max_parallel"] = rng.randint(1, 2)
+            if step.get("wait") == "go" and self._at(0.5):
+                step["wait"] = "go ${{ index }}"
+        elif self._at(0.15):
+            tests = ["iteration > 1", "iteration > 1", "output.sum is odd"]
+            step["repeat"] = {"until": f"${{{{ {rng.choice(tests)} }}}}", "max": rng.choice([1, 2, 3, 3])}
+        if self._at(0.4):
+            step["input"] = self._template(["${{ item }}", "${{ index }}"] if "each" in step else [])
+        if self._at(0.3):
+            step["on_failure"] = "continue"
+        return step
+
+    def _action(self):
+        rng = self._rng
+        (action,) = rng.choices(list(_ACTIONS), self._weights)
+        (agent,) = rng.choices(list(BEHAVIOURS), [behaviour.weight for behaviour in BEHAVIOURS.values()])
+        child = rng.choice(self._children) if self._children and self._at(0.8) else agent
+        timeout = {"timeout": rng.choice(_TIMEOUTS)} if self._at(0.3) else {}
+        match action:
+            case "agent":
+                return {"agent": agent, "retry": self._retry(BEHAVIOURS[agent])}
+            case "flow":
+                return {"flow": child, **timeout}
+            case "call":
+                return {"agent": CALLER + child, "retry": self._retry(BEHAVIOURS["quick"])}
+            case "plan":
+                return {"plan": PLANNER, "agents": PLANNABLE, "retry": self._retry(BEHAVIOURS["quick"])}
+            case "wait":
+                return {
+                    "wait": NEVER if self._at(0.4 if timeout else 0.05) else rng.choice(_SIGNALS),
+                    **timeout,
+                }
+        return {"sleep": rng.choice(["1ms", "300ms", "3s"])}
+
+    def _retry(self, behaviour):
+        if self._at(0.12):
+            return False
+        # Never too few to succeed, or the outcome would depend on which attempts were lost.
+        failing = behaviour.failing_attempts
+        attempts = self._rng.randint(1, 3) if math.isinf(failing) else failing + 1
+        return {"attempts": attempts, "delay": self._rng.choice(["1ms", "100ms", "1s"])}
+
+    def _with_a_sum(self):
+        """Mostly those whose output is sure to have one."""
+        return [
+            name
+            for name, step in self._steps.items()
+            if self._at(0.1) or ("agent" in step and step.keys().isdisjoint(["each", "when", "on_failure"]))
+        ]
+
+    def _condition(self):
+        tests = [f"steps.{name}.sum is odd" for name in self._with_a_sum()]
+        tests += [f"{part}.{name} is none" for name in self._steps for part in ("steps", "errors")]
+        tests += ["input is none"] if self._is_inner else ["input.n is odd", "input.n > 1"]
+        return f"${{{{ {self._rng.choice(tests)} }}}}"
+
+    def _items(self):
+        lists = [f"${{{{ steps.{name} }}}}" for name, step in self._steps.items() if "each" in step]
+        lists += [] if self._is_inner else ["${{ input.list }}"]
+        return self._rng.choice([*lists, [self._value([]) for _ in range(self._rng.randint(0, 3))]])
+
+    def _value(self, extras):
+        if self._at(0.02):
             return "${{ input.absent }}"
-        if not steps or rng.random() < 0.25:
-            return rng.choice(["${{ input }}", "${{ input.big }}", "<${{ input.text }}>", None])
-        form = rng.choice(["${{ steps.NAME }}", "${{ steps.NAME.sum }}", "sum ${{ steps.NAME.sum }}"])
-        return form.replace("NAME", rng.choice(steps))
+        forms = ["${{ input }}", None, *extras, *extras]
+        forms += [] if self._is_inner else ["${{ input.big }}", "<${{ input.text }}>"]
+        forms += [
+            f"${{{{ {part}.{name} }}}}" for name in self._steps for part in ("steps", "steps", "errors")
+        ]
+        forms += [
+            f"{text}${{{{ steps.{name}.sum }}}}" for name in self._with_a_sum() for text in ("", "sum ")
+        ]
+        return self._rng.choice(forms)
 
-    return rng.choice([{"z": value(), "a": value()}, [value(), value()], value() or "constant"])
+    def _template(self, extras=()):
+        first, second = self._value(extras), self._value(extras)
+        return self._rng.choice([{"z": first, "a": second}, [first, second], first or "constant"])

@@ -23,6 +23,8 @@ class Execution:
     # "succeeded", "failed", "stopped" or "died", once it is over.
     ending: str | None = None
     timed_out: bool = False
+    # It has waited in `ctx.call`, and so may be suspended.
+    waited: bool = False
 
     @property
     def task(self):
@@ -30,7 +32,9 @@ class Execution:
 
     def __str__(self):
         at = self.assignment
-        return f"attempt {at.attempt} (fence {self.ticket.fence}) of {at.run_id}/{at.step} on {self.worker}"
+        return (
+            f"attempt {at.attempt} (fence {self.ticket.fence}) of {at.task_id} ({at.step}) on {self.worker}"
+        )
 
 
 class Ledger:
@@ -43,6 +47,13 @@ class Ledger:
         self.sent_at = {}
         # Pairs of a start and an end, which never overlap.
         self.redis_outages = []
+        # By run number: when it was last retried.
+        self.retried_at = {}
+        # By run and task number: when its latest ending was written, and how long it had then lasted.
+        self.ended_at = {}
+        self.lasted_ms = {}
+        # The numbers of the signals that a wait has given as its output.
+        self.consumed = set()
         self._heard_at = {}
         # By worker: when its latest silence of a whole lease ended.
         self._lapsed_until = {}
@@ -58,6 +69,9 @@ class Ledger:
 
     def is_forsaken(self, execution):
         return self.has_lapsed(execution.worker, self.sent_at[execution.ticket[1:]])
+
+    def was_retried(self, execution):
+        return self.retried_at.get(execution.ticket.run, -1) > self.sent_at[execution.ticket[1:]]
 
     def _is_silent(self, worker):
         now = self._loop.now

@@ -6,6 +6,7 @@ import itertools
 from openrig.bus.connection import open_bus
 from openrig.coordinator.service import Coordinator
 from openrig.core.errors import UnavailableError
+from openrig.core.policies import Policies
 from openrig.store.database import open_store
 from openrig.worker.supervisor import Supervisor
 from simulation.children import Child
@@ -49,7 +50,8 @@ class CoordinatorMember(_Member):
             try:
                 async with open_store("postgresql://simulated", NAMESPACE) as store, self._bus() as bus:
                     rng = world.rng_for(f"{self.node.name} {tries}")
-                    service = Coordinator(store, bus, world.definition, world.shape.lease_ms, rng)
+                    lease_ms = world.shape.lease_ms
+                    service = Coordinator(store, bus, world.definition, lease_ms, rng, "", Policies())
                     async with service.running():
                         self.service = service
                         await self.leaving.wait()

@@ -4,127 +4,44 @@ The store's own Python runs above this, so records pass through their real encod
 each method to the real query. A query that is added to the store needs a method here.
 """
 
-from collections import Counter, defaultdict
-from typing import NamedTuple
-
 import asyncpg
 
-from openrig.store.fleet import PARTITIONS
-
-
-class RunRow(NamedTuple):
-    number: int
-    id: str
-    flow: str
-    status: str
-    created_at: int
-    idempotency_key: str | None
-    record: bytes
-
-
-class TaskRow(NamedTuple):
-    run: int
-    number: int
-    partition: int
-    agent: str
-    status: str
-    fence: int | None
-    rank: int | None
-    due_at: int | None
-    record: bytes
-
-
-class Batch(NamedTuple):
-    """The arguments of the commit, as rows."""
-
-    terms: list
-    flows: list
-    runs: list
-    tasks: list
-    attempts: list
-    events: list
-    payloads: list
-    notes: list
-    orders: list
-    tallies: list
-    obeyed: list
-
-    @classmethod
-    def of(cls, *columns):
-        rest = iter(columns)
-        tables = [
-            list(zip(*[next(rest) for _ in range(width)], strict=True))
-            for width in (2, 3, 7, 9, 4, 4, 3, 4, 3, 4, 1)
-        ]
-        assert next(rest, None) is None, "the commit has columns that the model lacks"
-        return cls(*tables)
-
-
-class Tables:
-    def __init__(self):
-        self.counters = {"run": 0, "epoch": 0}
-        # By id: whether it reaches Redis, and when its lease ends.
-        self.coordinators = {}
-        self.owners = dict.fromkeys(range(PARTITIONS))
-        self.terms = dict.fromkeys(range(PARTITIONS), 0)
-        self.workers = {}
-        self.flows = {}
-        self.runs = {}
-        # These four are by run first, then by the rest of their key.
-        self.tasks = defaultdict(dict)
-        self.attempts = defaultdict(dict)
-        self.events = defaultdict(dict)
-        self.payloads = defaultdict(dict)
-        self.notes = {}
-        self.orders = {}
-        self.last_order = 0
-        self.tallies = Counter()
+from openrig.core.bands import RANK_SPAN
+from openrig.core.records import FIRST_ITEM
+from simulation.tables import ENDINGS, UNREAD_CLAUSES, RunRow, Tables, rows_by_clause
 
 
 class Postgres:
+    """No simulation has values enough to end a page early, so the limits in bytes are left out."""
+
     def __init__(self, now_ms, before_write=lambda batch: None):
         self.tables = Tables()
         self._now_ms = now_ms
         self._before_write = before_write
 
-    def commit(self, *columns):
-        tables, batch = self.tables, Batch.of(*columns)
-        if not self.holds(batch.terms):
+    def commit(self, statement, partitions, terms, *columns):
+        if not self._holds(partitions, terms):
             return [(False,)]
-        runs = [RunRow(*row) for row in batch.runs]
-        self._refuse_duplicates(batch, runs)
+        batch = rows_by_clause(statement, columns)
+        self._refuse_duplicates(batch)
         self._before_write(batch)
-        for version, _, record in batch.flows:
-            tables.flows.setdefault(version, record)
-        tables.runs.update((run.number, run) for run in runs)
-        for row in batch.tasks:
-            tables.tasks[row[0]][row[1]] = TaskRow(*row)
-        for run, task, number, record in batch.attempts:
-            tables.attempts[run][task, number] = record
-        for run, last_seq, time, record in batch.events:
-            tables.events[run][last_seq] = time, record
-        for run, number, value in batch.payloads:
-            tables.payloads[run][number] = value
-        tables.notes.update((row[:3], row[3]) for row in batch.notes)
-        for row in batch.orders:
-            self.add_order(*row)
-        tables.tallies.update({row[:3]: row[3] for row in batch.tallies})
-        for (key,) in batch.obeyed:
-            tables.orders.pop(key, None)
+        for clause, rows in batch.items():
+            for row in () if clause in UNREAD_CLAUSES else rows:
+                getattr(self.tables, clause)(*row)
         return [(True,)]
 
-    def holds(self, terms):
-        return all(self.tables.terms[partition] == term for partition, term in terms)
+    def _holds(self, partitions, terms):
+        return [self.tables.terms[partition] for partition in partitions] == list(terms)
 
-    def _refuse_duplicates(self, batch, runs):
+    def _refuse_duplicates(self, batch):
         tables = self.tables
-        new = [run for run in runs if run.number not in tables.runs]
+        new = [RunRow(*row) for row in batch["put_runs"] if row[0] not in tables.runs]
         clashes = {
             "runs_id_key": any(self.find_run(run.id) for run in new),
             "runs_by_key": any(self.find_by_keys([run.flow], [run.idempotency_key]) for run in new),
-            "attempts_pkey": any(row[1:3] in tables.attempts[row[0]] for row in batch.attempts),
-            "events_pkey": any(row[1] in tables.events[row[0]] for row in batch.events),
-            "payloads_pkey": any(row[1] in tables.payloads[row[0]] for row in batch.payloads),
+            "attempts_pkey": any(row[1:3] in tables.attempts[row[0]] for row in batch["put_attempts"]),
+            "events_pkey": any(row[1] in tables.events[row[0]] for row in batch["put_events"]),
+            "payloads_pkey": any(row[1] in tables.payloads[row[0]] for row in batch["put_payloads"]),
         }
         for constraint, clash in clashes.items():
             if clash:
@@ -187,12 +104,17 @@ class Postgres:
             if task.partition in partitions
         ]
 
-    def backlog(self, agent, partitions, limit):
-        tasks = [task for task in self._tasks_in(partitions) if task.rank is not None and task.agent == agent]
+    def _backlog(self, partitions):
+        return [task for task in self._tasks_in(partitions) if task.rank is not None]
+
+    def backlog(self, agent, partitions, limit, low, high):
+        tasks = [
+            task for task in self._backlog(partitions) if task.agent == agent and low <= task.rank < high
+        ]
         return [task[:2] for task in sorted(tasks, key=lambda task: task.rank)[:limit]]
 
-    def agents_with_backlog(self, partitions):
-        return sorted({(task.agent,) for task in self._tasks_in(partitions) if task.rank is not None})
+    def lanes_with_backlog(self, partitions):
+        return sorted({(task.agent, task.rank // RANK_SPAN) for task in self._backlog(partitions)})
 
     def sent(self, partitions):
         tasks = self._tasks_in(partitions)
@@ -203,14 +125,26 @@ class Postgres:
         rows.sort(key=lambda row: row[2])
         return rows[: min(limit, 1 + sum(due <= now for _, _, due in rows))]
 
-    def orders(self, partitions, limit):
-        orders = self.tables.orders.items()
-        return [(key, run, record) for key, (at, run, record) in orders if at in partitions][:limit]
+    def orders(self, partitions, limit, _most_bytes=None):
+        return [(key, *rest) for key, (at, *rest) in self.tables.orders.items() if at in partitions][:limit]
 
-    def add_order(self, partition, run, record):
-        self.tables.last_order += 1
-        self.tables.orders[self.tables.last_order] = partition, run, record
-        return []
+    def add_order(self, *row):
+        return [(self.tables.put_orders(*row),)]
+
+    def take_answer(self, key):
+        return [(self.tables.answers.pop(key),)] if key in self.tables.answers else []
+
+    def matches(self, roots, names, _most_bytes):
+        rows = []
+        for wanted in zip(roots, names, strict=True):
+            rows += [
+                (*wanted, key, *task, value)
+                for key, (root, run, name, value) in self.tables.signals.items()
+                if (root, name) == wanted
+                for task, wait in self.tables.waits.items()
+                if wait[:2] == wanted and run in wait[2]
+            ][:1]
+        return rows
 
     # runs.sql
 
@@ -219,12 +153,22 @@ class Postgres:
         return [(self.tables.counters["run"],)]
 
     def load_runs(self, numbers, ids):
+        return self._runs(numbers, ids, lambda items: items)
+
+    def view_runs(self, numbers, ids):
+        return self._runs(
+            numbers, ids, lambda items: [item for item in items if item.status not in ENDINGS][:20]
+        )
+
+    def _runs(self, numbers, ids, choose):
         tables, rows = self.tables, []
         for run in tables.runs.values():
             if run.number in numbers or run.id in ids:
                 last_seq, (time, _) = max(tables.events[run.number].items())
-                tasks = [task.record for _, task in sorted(tables.tasks[run.number].items())]
-                rows.append((run.record, tasks, last_seq, time))
+                tasks = sorted(tables.tasks[run.number].values())
+                own = [task for task in tasks if task.number < FIRST_ITEM]
+                records = [task.record for task in own + choose(tasks[len(own) :])]
+                rows.append((run.record, records, last_seq, time))
         return rows
 
     def load_flows(self, versions):
@@ -247,6 +191,35 @@ class Postgres:
             for run in self.tables.runs.values()
             if run.idempotency_key is not None and (run.flow, run.idempotency_key) == wanted
         ]
+
+    # memory.sql
+
+    def get_memory(self, *columns):
+        return [
+            (owner, key, found[0], found[1] if whole else found[1] and b"")
+            for owner, key, whole in zip(*columns, strict=True)
+            if (found := self.tables.memory.get((owner, key)))
+        ]
+
+    def free_locks(self, names, *columns):
+        tables, freed = self.tables, list(zip(*columns[:4], strict=True))
+        for name, (run, task, fence) in list(tables.locks.items()):
+            is_over = (name, run, task, fence) in freed or tables.tasks[run][task].fence != fence
+            if name in names and is_over and self._holds(*columns[4:]):
+                del tables.locks[name]
+        return []
+
+    def take_locks(self, *columns):
+        if self._holds(*columns[4:]):
+            for name, *holder in zip(*columns[:4], strict=True):
+                self.tables.locks.setdefault(name, holder)
+        return [(name, *holder) for name, holder in self.tables.locks.items() if name in columns[0]]
+
+    # sessions.sql
+
+    def next_turns(self, sessions):
+        turns = sorted(self.tables.turns.items(), key=lambda turn: not turn[1][1])
+        return [row for name in sessions for row in [(run,) for run, turn in turns if turn[0] == name][:1]]
 
     # history.sql
 

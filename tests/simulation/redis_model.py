@@ -196,6 +196,7 @@ class Redis:
         return [member for score, member in ranked if float(low) <= score <= float(high)]
 
     srem_ = zrem_ = hdel_
+    sismember_ = hexists_
     zscore_ = hget_
 
     # Lists
@@ -241,6 +242,9 @@ class Redis:
 
     def xdel_(self, key, entry_id):
         return self._stream(key).entries.pop(entry_id, None) is not None
+
+    def xlen_(self, key):
+        return len(self._stream(key).entries)
 
     def xrange_(self, key, first, last):
         assert first == last

@@ -9,7 +9,8 @@ import redis
 from redis.exceptions import ResponseError
 
 from openrig.store.database import open_store
-from openrig.store.pool import Pool
+from openrig.store.pool import QUERIES, Pool
+from simulation.agents import PLANNABLE, PLANNER
 from simulation.drivers import POSTGRES
 from simulation.faults import Faults
 from simulation.flows import Order, Workload
@@ -17,15 +18,23 @@ from simulation.members import NAMESPACE
 from simulation.network import Weather
 from simulation.postgres_model import Postgres
 from simulation.redis_model import Redis, as_bytes
+from simulation.tables import Tables, rows_by_clause
 from simulation.world import Shape, World
 
-STEPS = {
-    name: {"agent": name, "retry": {"attempts": 3, "delay": "100ms"}}
-    for name in ("large", "staged", "charging", "endless")
+STEPS = {name: {"agent": name} for name in ("large", "staged", "charging", "endless", "counting", "locking")}
+STEPS |= {
+    "items": {"agent": "slow", "each": [1, 2]},
+    "signals": {"wait": "go", "each": [1, 2]},
+    "child": {"flow": "waiting"},
+    "call": {"agent": "calls_refusing"},
+    "plan": {"plan": PLANNER, "agents": PLANNABLE},
 }
 WORKLOAD = Workload(
-    {"flow": {"steps": STEPS, "output": 1}},
-    [Order("flow", {"n": n}, at_s=n, key=f"key{n}", cancel_after_s=8) for n in (0, 1, 1.5, 2, 2, 3)],
+    {"flow": {"steps": STEPS, "output": 1}, "waiting": {"steps": {"only": {"wait": "go"}}}},
+    [
+        Order("flow", {"n": n}, n, f"key{n}", 6, session, priority, early_signals=("go",), retries=(1,))
+        for n, session, priority in [(0, "s", "high"), (1, "s", "low"), (2, None, "low"), (2, None, "low")]
+    ],
 )
 # Their replies depend on the server or on the time.
 NOT_COMPARED = {"INFO", "TIME", "EVAL", "EVALSHA", "SCAN"}
@@ -48,12 +57,12 @@ async def faults(world):
 
 def comparable_rows(name, args, rows):
     """The order of rows is promised only by ORDER BY, and not among equals even then."""
-    if name == "backlog" and len(rows) == args[-1]:
+    if name == "backlog" and len(rows) == args[2]:
         return len(rows)
     if name == "timers":
         return [row[2] for row in rows]
     rows = [[sorted(cell) if isinstance(cell, list) else cell for cell in row] for row in rows]
-    return rows if name in ("orders", "workers", "worker_names", "agents_with_backlog") else sorted(rows)
+    return rows if name in ("orders", "workers", "worker_names", "lanes_with_backlog") else sorted(rows)
 
 
 def test_the_model_of_postgres_answers_every_query_as_postgres_does(servers):
@@ -62,8 +71,11 @@ def test_the_model_of_postgres_answers_every_query_as_postgres_does(servers):
         lambda call: call.server == POSTGRES and asked.append((world.database_ms(), call))
     )
     assert world.run(faults).objections == []
-    queries = {name for name in vars(Postgres) if not name.startswith("_")} - {"holds"}
+    queries = {name for name in vars(Postgres) if not name.startswith("_")}
     assert {call.name for _, call in asked} == queries
+    commits = [call.args for _, call in asked if call.name == "commit"]
+    clauses = {clause for args in commits for clause in rows_by_clause(args[0], args[3:])}
+    assert clauses >= {name for name in vars(Tables) if not name.startswith("_")}
     asyncio.run(ask_postgres(servers.postgres_url, f"model_{uuid4().hex}", asked))
 
 
@@ -79,7 +91,8 @@ async def ask_postgres(url, namespace, asked):
         for now_ms, call in asked:
             assert not isinstance(call.outcome, asyncpg.PostgresError)
             await clock.execute("UPDATE clock SET ms = $1", now_ms)
-            real = await pool.fetch(call.name, *call.args)
+            statement = () if call.name == "commit" else (QUERIES[call.name],)
+            real = await pool.execute(*statement, *call.args, timeout_s=60)
             expected = comparable_rows(call.name, call.args, real)
             assert comparable_rows(call.name, call.args, call.outcome) == expected, call.name
         await clock.close()

@@ -2,8 +2,6 @@
 
 import asyncio
 
-import pytest
-
 from simulation.drivers import POSTGRES, REDIS
 from simulation.flows import Order, Workload
 from simulation.verdict import assert_sound
@@ -12,7 +10,6 @@ from simulation.world import Shape, World
 VIGIL = {"vigil": {"steps": {"only": {"agent": "endless", "retry": {"attempts": 3}}}}}
 
 
-@pytest.mark.xfail(strict=True, reason="join.lua lets a name return that has departed")
 def test_a_worker_that_never_heard_of_its_first_lease_keeps_its_work_when_redis_is_emptied(request):
     async def faults(world):
         cut, worker, joined = world.network.cut, world.workers[0].node, asyncio.Event()

@@ -6,9 +6,12 @@ import pytest
 
 from openrig.bus.roster import Roster
 from openrig.coordinator.batch import Batch
-from openrig.core import attempts
+from openrig.core import attempts, reports
+from openrig.core.flow import FlowSpec
+from openrig.store.memory import Memory
 from openrig.store.writer import Writer
-from simulation.faults import Faults
+from simulation.faults import SPAN_S, Faults
+from simulation.flows import Order, Workload
 from simulation.world import Shape, World
 
 
@@ -36,28 +39,88 @@ def never_send_missing_tasks_again(monkeypatch):
 
 def report_nothing_to_a_new_epoch(monkeypatch):
     join = Roster.join
-    monkeypatch.setattr(Roster, "join", lambda self, *args: join(self, *args[:-1], ()))
+    monkeypatch.setattr(Roster, "join", lambda self, *args: join(self, *args[:-2], (), {}))
 
 
-# With the faults that each safeguard is there for, a seed to begin with, and what may be objected.
+def take_every_write_for_new(monkeypatch):
+    is_new = reports.is_new
+    monkeypatch.setattr(reports, "is_new", lambda *args: is_new(*args) or True)
+
+
+def grant_every_lock(monkeypatch):
+    async def lock(self, wanted, freed, terms):
+        return set(wanted)
+
+    monkeypatch.setattr(Memory, "lock", lock)
+
+
+def forget_the_children_of_calls(monkeypatch):
+    send = attempts.send
+
+    def forget_and_send(state, task):
+        task.children.clear()
+        send(state, task)
+
+    monkeypatch.setattr(attempts, "send", forget_and_send)
+
+
+def keep_consumed_signals(monkeypatch):
+    commit = Writer.commit
+    monkeypatch.setattr(
+        Writer, "commit", lambda self, batch: commit(self, replace(batch, consumed_signals=[]))
+    )
+
+
+def keep_stale_outputs_on_retry(monkeypatch):
+    monkeypatch.setattr(FlowSpec, "downstream", lambda self, steps: set())
+
+
+def several(agent):
+    return {"only": {"agent": agent, "each": [1, 2, 3]}}
+
+
+RETRIED = {
+    "first": {"agent": "busy", "retry": False, "on_failure": "continue"},
+    "second": {"agent": "quick", "needs": ["first"]},
+}
+# With the faults and the steps that each safeguard is there for, and what may be objected.
 SABOTAGES = {
-    accept_any_token: ("freeze_worker", 5, {"superseded attempt wrote"}),
-    commit_under_any_term: ("freeze_coordinator_at_a_commit", 0, {"conflicting commit", "gap in events"}),
-    never_send_missing_tasks_again: ("empty_redis", 2, {"stuck"}),
-    report_nothing_to_a_new_epoch: ("roll_back_redis", 0, {"live work given up", "live work duplicated"}),
+    accept_any_token: ("freeze_worker", several("staged"), {"superseded attempt wrote"}),
+    commit_under_any_term: (
+        "freeze_coordinator_at_a_commit",
+        several("staged"),
+        {"conflicting commit", "gap in events"},
+    ),
+    never_send_missing_tasks_again: ("empty_redis", several("slow"), {"stuck"}),
+    report_nothing_to_a_new_epoch: (
+        "roll_back_redis",
+        several("slow"),
+        {"live work given up", "live work duplicated"},
+    ),
+    take_every_write_for_new: (
+        "kill_coordinator_at_a_commit",
+        several("locking"),
+        {"memory write lost", "memory write counted twice"},
+    ),
+    grant_every_lock: ("deploy", several("locking"), {"memory write lost"}),
+    forget_the_children_of_calls: ("deploy", {"only": {"agent": "calls_slow"}}, {"child started twice"}),
+    keep_consumed_signals: ("deploy", {"only": {"wait": "go", "each": [1, 2]}}, {"signal consumed twice"}),
+    keep_stale_outputs_on_retry: ("deploy", RETRIED, {"wrong outcome"}),
 }
 
 
 @pytest.mark.parametrize("sabotage", SABOTAGES)
 def test_the_simulation_objects_to(sabotage, monkeypatch):
-    fault, first_seed, rules = SABOTAGES[sabotage]
+    fault, steps, rules = SABOTAGES[sabotage]
+    orders = [Order("flow", {}, at_s, f"key{at_s}", retries=(None,)) for at_s in range(0, SPAN_S, 4)]
 
     def objections(seed):
-        return World(seed, Shape()).run(lambda world: Faults(world).rage(fault)).objections
+        world = World(seed, Shape(), Workload({"flow": {"steps": steps}}, orders))
+        return world.run(lambda world: Faults(world).rage(fault)).objections
 
     sabotage(monkeypatch)
     # A change to the engine may shift what a seed finds, so the search goes on to the next ones.
-    for seed in range(first_seed, first_seed + 50):
+    for seed in range(30):
         if found := [said for said in objections(seed) if said.partition(":")[0] in rules]:
             print(f"seed {seed}: {found[0]}")
             monkeypatch.undo()

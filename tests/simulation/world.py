@@ -11,6 +11,8 @@ from random import Random
 from unittest.mock import patch
 
 from openrig.coordinator import cache, window
+from openrig.core import groups
+from openrig.worker import jobs, memory
 from openrig.worker.execution import Executor
 from simulation import audit, drivers
 from simulation.checks import Checks
@@ -41,6 +43,9 @@ class Shape:
     # Small ones bring the backlog and the reloading of runs into reach of a few runs.
     window_tasks: int = window.WINDOW_TASKS
     cached_runs: int = cache.CACHED_RUNS
+    # And these, the work that takes several commands, and the suspension of a parent in `ctx.call`.
+    items_at_once: int = groups.AT_ONCE
+    keep_waiting_s: float = jobs._KEEP_WAITING_S
 
     @classmethod
     def draw(cls, rng):
@@ -52,6 +57,8 @@ class Shape:
             lease_ms=rng.choice([2000, 3000, 5000]),
             window_tasks=rng.choice([1, 2, cls.window_tasks]),
             cached_runs=rng.choice([1, cls.cached_runs]),
+            items_at_once=rng.choice([1, cls.items_at_once]),
+            keep_waiting_s=rng.choice([0.01, 0.5, cls.keep_waiting_s]),
         )
 
 
@@ -69,7 +76,7 @@ class World:
         self.checks = Checks(self)
         self.network = Network(self.loop, self.rng_for("network"), self.shape.lease_ms / 1000)
         self.network.on_served += [self.checks.served, self._trace]
-        self.postgres = Postgres(self.database_ms, self.checks.before_write)
+        self.postgres = Postgres(self.database_ms, self.checks.commits.before_write)
         self.redis = Redis(self.now_ms, lambda key: self._redis_driver.wake(key))
         self._redis_driver = drivers.RedisDriver(self.network, self.redis)
         self._clients = Clients(self)
@@ -120,6 +127,9 @@ class World:
             stack.enter_context(drivers.installed(postgres_driver, self._redis_driver))
             stack.enter_context(patch.object(window, "WINDOW_TASKS", self.shape.window_tasks))
             stack.enter_context(patch.object(cache, "CACHED_RUNS", self.shape.cached_runs))
+            stack.enter_context(patch.object(groups, "AT_ONCE", self.shape.items_at_once))
+            stack.enter_context(patch.object(jobs, "_KEEP_WAITING_S", self.shape.keep_waiting_s))
+            stack.enter_context(patch.object(memory, "random", self.rng_for("backoff")))
             stack.enter_context(self._logging())
             try:
                 self.loop.run(self._watch(faults))
@@ -150,18 +160,20 @@ class World:
         self.coordinators += [self._start(CoordinatorMember) for _ in range(self.shape.coordinators)]
         self.workers += [self._start(WorkerMember) for _ in range(self.shape.workers)]
         placed = asyncio.gather(*map(self._clients.place, self.workload.orders))
+        attendant = asyncio.create_task(self._clients.attend())
         await faults(self)
         self.note("the faults are over")
 
         def unfinished():
-            if placed.done():
-                placed.result()
+            for client in (placed, attendant):
+                if client.done():
+                    client.result()
             return audit.open_runs(self) or ([] if placed.done() else ["a client has no answer"])
 
         await self._settle("stuck", unfinished)
         await self._settle("left behind", lambda: unfinished() or audit.leftovers(self))
-        for run in list(self.postgres.tables.runs.values()):
-            audit.compare(self, await self._clients.view(run.id), run.id in self._clients.cancelled)
+        attendant.cancel()
+        audit.compare(self, self._clients.cancelled)
         for group in (WorkerMember, CoordinatorMember):
             await self._shut_down(
                 [one for one in self.members if isinstance(one, group) and not one.node.dead]

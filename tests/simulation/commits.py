@@ -1,0 +1,166 @@
+"""Safety: what must hold of every commit, however bad the faults."""
+
+import json
+from collections import Counter, defaultdict
+
+from openrig.core.children import OWN
+from openrig.store.runs import decode_run, decode_task
+from simulation.tables import ENDINGS, RunRow, TaskRow
+
+_RUN_ENDINGS = {f"run_{status}" for status in ENDINGS}
+
+
+class Commits:
+    def __init__(self, world):
+        self._world = world
+        self._ledger = world.ledger
+        self._object = world.object
+        # By run, task and name: each value that an agent's note has had.
+        self.notes = defaultdict(list)
+        # The numbers of the executions whose result counted.
+        self.counted = set()
+        # By run number: each step (None for the run itself), status and output that it has ended with.
+        self.endings = defaultdict(set)
+        # By a parent's number, task and key.
+        self.children = {}
+        # By session, in the order accepted: its open runs, each with whether it is held back.
+        self._turns = defaultdict(dict)
+
+    @property
+    def _tables(self):
+        return self._world.postgres.tables
+
+    def before_write(self, batch):
+        self._values = {(run, number): value for run, number, value in batch["put_payloads"]}
+        self._runs = {row[0]: RunRow(*row) for row in batch["put_runs"]}
+        self._times = {run: time for run, _, time, _ in batch["put_events"]}
+        for run, last_seq, time, record in batch["put_events"]:
+            self._events(run, last_seq, time, json.loads(record))
+        runs = [decode_run(row.record) for row in self._runs.values()]
+        for run in runs:
+            self._run(run)
+        self._sessions([run for run in runs if run.session and not run.parent])
+        for row in batch["put_tasks"]:
+            self._task(TaskRow(*row), decode_task(row[-1]))
+        self._parallel_items([TaskRow(*row) for row in batch["put_tasks"]])
+        for run, task, name, value in batch["put_notes"]:
+            if not name.startswith("call:"):
+                self._written_by_holder(json.loads(value), name, (run, task))
+                self.notes[run, task, name].append(json.loads(value))
+        for run, task, _, record in batch["put_attempts"]:
+            self._attempt(run, task, json.loads(record))
+        for owner, key, version, value in batch["put_memory"]:
+            self._memory(owner, key, version, json.loads(value))
+
+    def _row(self, run):
+        return self._runs.get(run) or self._tables.runs[run]
+
+    def _value(self, run, number):
+        return self._values.get((run, number)) or self._tables.payloads[run].get(number, b"null")
+
+    def _step(self, run, name):
+        return self._world.workload.flows.get(self._row(run).flow, {"steps": {}})["steps"].get(name, {})
+
+    def _events(self, run, last_seq, time, events):
+        name, stored = self._row(run).id, self._tables.runs.get(run)
+        stored_seq, (stored_time, _) = max(self._tables.events[run].items(), default=(0, (0, None)))
+        numbers = [event["seq"] for event in events]
+        if numbers != list(range(stored_seq + 1, last_seq + 1)):
+            self._object("gap in events", f"{numbers} follow {stored_seq} in {name}")
+        times = [stored_time, *(event["time"] for event in events), time]
+        if times != sorted(times):
+            self._object("time ran backwards", f"{times} in {name}")
+        has_ended = stored and stored.status in ENDINGS
+        for event in events:
+            self._world.note(f"{name}: " + " ".join(map(str, event.values())))
+            if event["type"] == "run_retried":
+                self._ledger.retried_at[run], has_ended = self._world.loop.now, False
+            elif has_ended and event["type"] != "finally_started":
+                self._object("ended run changed", f"{name} had ended, and got {event}")
+            has_ended = has_ended or event["type"] in _RUN_ENDINGS
+
+    def _run(self, run):
+        if run.status in ENDINGS:
+            self.endings[run.number].add((None, run.status, self._value(run.number, run.output)))
+        if run.parent and run.parent.task is not None:
+            place = run.ancestors[-1], run.parent.task, run.parent.key
+            if self.children.setdefault(place, run.number) != run.number:
+                self._object("child started twice", f"{run.id} is the second for {place}")
+
+    def _sessions(self, runs):
+        for run in runs:
+            self._turns[run.session][run.number] = run.held
+            if run.status in ENDINGS:
+                del self._turns[run.session][run.number]
+        for run in runs:
+            if not all(list(self._turns[run.session].values())[1:]):
+                self._object("out of turn", f"session {run.session} has {self._turns[run.session]}")
+
+    def _task(self, row, task):
+        ledger, stored = self._ledger, self._tables.tasks[row.run].get(row.number)
+        if row.fence is not None:
+            ledger.sent_at.setdefault((row.run, row.number, row.fence), self._world.loop.now)
+            if self._turns[self._row(row.run).session].get(row.run):
+                self._object("out of turn", f"{row.record} was sent")
+        self._attempt(row.run, row.number, json.loads(row.record)["attempt"])
+        if stored and stored.status in ENDINGS:
+            if (stored.status, decode_task(stored.record).output) == (row.status, task.output):
+                return
+            is_final = stored.status in ("completed", "skipped") and not task.group
+            if is_final or ledger.retried_at.get(row.run, -1) < ledger.ended_at[row[:2]]:
+                self._object("ended task changed", f"{stored.record} became {row.record}")
+        if row.status in ENDINGS:
+            ledger.ended_at[row[:2]] = self._world.loop.now
+            ledger.lasted_ms[row[:2]] = self._times.get(row.run, 0) - task.attempt.queued_at
+        if row.status == "completed":
+            self._completion(row, task, self._value(row.run, task.output))
+
+    def _completion(self, row, task, output):
+        ledger = self._ledger
+        self.endings[row.run].add((task.step, row.status, output))
+        if row.agent and OWN not in task.children:
+            self.counted.add(self._written_by_holder(json.loads(output), "its result", row[:2]))
+        elif task.wait:
+            if (number := json.loads(output)["nth"]) in ledger.consumed:
+                self._object("signal consumed twice", f"{row.record} got signal {number}")
+            ledger.consumed.add(number)
+        elif ledger.lasted_ms[row[:2]] < (task.sleep_ms or 0):
+            self._object("woken early", f"{row.record} after {ledger.lasted_ms[row[:2]]} ms")
+
+    def _parallel_items(self, rows):
+        for run in {row.run: None for row in rows}:
+            tasks = self._tables.tasks[run] | {row.number: row for row in rows if row.run == run}
+            items = [decode_task(row.record) for row in tasks.values() if row.status not in ENDINGS]
+            for name, count in Counter(item.step for item in items if item.head is not None).items():
+                step = self._step(run, name)
+                if count > (1 if "repeat" in step else step.get("max_parallel", count)):
+                    self._object("too many at once", f"{count} items of {self._row(run).id}/{name}")
+
+    def _memory(self, owner, key, version, entries):
+        """Agents only ever append, one entry with each write."""
+        old = json.loads(self._tables.memory.get((owner, key), (0, b"[]"))[1])
+        if entries[: len(old)] != old or version != len(entries):
+            self._object("memory write lost", f"{owner} {key}: {old} became {entries}, version {version}")
+        for entry in entries[len(old) :]:
+            self._written_by_holder(entry, "a memory entry")
+            if entries.count(entry) > 1:
+                self._object("memory write counted twice", f"{owner} {key}: {entries}")
+
+    def _written_by_holder(self, value, what, task=None):
+        writer = self._ledger.executions[value["by"]]
+        task = task or writer.task
+        fence = self._tables.tasks[task[0]][task[1]].fence
+        if (writer.task, writer.ticket.fence) != (task, fence):
+            self._object("superseded attempt wrote", f"{writer} stored {what}, and the fence is {fence}")
+        return writer.number
+
+    def _attempt(self, run, task, attempt):
+        times = [attempt[key] for key in ("queued_at", "started_at", "finished_at") if key in attempt]
+        if times != sorted(times):
+            self._object("time ran backwards", str(attempt))
+        # With a fence, the stored task is still in this attempt, so this commit is the one that ends it.
+        if attempt.get("error", {}).get("code") == "worker_lost" and self._tables.tasks[run][task].fence:
+            worker = attempt["worker"].partition("/")[0]
+            fence = self._tables.tasks[run][task].fence
+            if not self._ledger.has_lapsed(worker, self._ledger.sent_at[run, task, fence]):
+                self._object("live work given up", f"{worker} was never silent for a lease: {attempt}")

@@ -1,0 +1,136 @@
+"""The tables of the PostgreSQL model, with one method for each clause of store/sql/commit.sql."""
+
+import itertools
+import re
+from collections import defaultdict
+from functools import cache
+from typing import NamedTuple
+
+from openrig.store.fleet import PARTITIONS
+from openrig.store.pool import QUERIES
+
+ENDINGS = ("completed", "failed", "cancelled", "skipped")
+# No query of the simulation reads what these write.
+UNREAD_CLAUSES = {"put_tallies", "put_logs", "put_sessions", "put_session_agents"}
+
+
+class RunRow(NamedTuple):
+    number: int
+    id: str
+    flow: str
+    status: str
+    created_at: int
+    finished_at: int | None
+    idempotency_key: str | None
+    session: str | None
+    root: int | None
+    record: bytes
+
+
+class TaskRow(NamedTuple):
+    run: int
+    number: int
+    partition: int
+    agent: str
+    status: str
+    fence: int | None
+    rank: int | None
+    due_at: int | None
+    record: bytes
+
+
+@cache
+def _widths(statement):
+    clauses = re.findall(r"^, (\w+) AS \(", statement, re.MULTILINE)
+    return {name: max(map(int, re.findall(r"\$(\d+)", QUERIES[name]))) for name in clauses}
+
+
+def rows_by_clause(statement, columns):
+    rest, batch = iter(columns), defaultdict(list)
+    for clause, width in _widths(statement).items():
+        batch[clause] = list(zip(*itertools.islice(rest, width), strict=True))
+    assert next(rest, None) is None, "the commit has columns that no clause takes"
+    return batch
+
+
+class Tables:
+    def __init__(self):
+        self.counters = {"run": 0, "epoch": 0}
+        # By id: whether it reaches Redis, and when its lease ends.
+        self.coordinators = {}
+        self.owners = dict.fromkeys(range(PARTITIONS))
+        self.terms = dict.fromkeys(range(PARTITIONS), 0)
+        self.workers = {}
+        self.flows = {}
+        self.runs = {}
+        # These four are by run first, then by the rest of their key.
+        self.tasks = defaultdict(dict)
+        self.attempts = defaultdict(dict)
+        self.events = defaultdict(dict)
+        self.payloads = defaultdict(dict)
+        self.notes = {}
+        self.answers = {}
+        self.memory = {}
+        self.locks = {}
+        # These four are in the order of their ids.
+        self.orders = {}
+        self.signals = {}
+        self.waits = {}
+        self.turns = {}
+        self._order_ids, self._signal_ids = itertools.count(1), itertools.count(1)
+
+    def put_flows(self, version, _name, record):
+        self.flows.setdefault(version, record)
+
+    def put_runs(self, *row):
+        self.runs[row[0]] = RunRow(*row)
+
+    def put_tasks(self, *row):
+        self.tasks[row[0]][row[1]] = TaskRow(*row)
+
+    def put_attempts(self, run, task, number, record):
+        self.attempts[run][task, number] = record
+
+    def put_events(self, run, last_seq, time, record):
+        self.events[run][last_seq] = time, record
+
+    def put_payloads(self, run, number, value):
+        self.payloads[run][number] = value
+
+    def put_notes(self, run, task, name, value):
+        self.notes[run, task, name] = value
+
+    def drop_notes(self, *key):
+        self.notes.pop(key, None)
+
+    def put_orders(self, *row):
+        self.orders[key := next(self._order_ids)] = row
+        return key
+
+    def drop_orders(self, key):
+        self.orders.pop(key, None)
+
+    def put_answers(self, key, record):
+        self.answers.setdefault(key, record)
+
+    def put_signals(self, *row):
+        self.signals[next(self._signal_ids)] = row
+
+    def drop_signals(self, key):
+        self.signals.pop(key, None)
+
+    def put_waits(self, run, task, root, name, lineage):
+        self.drop_waits(run, task)
+        self.waits[run, task] = root, name, list(map(int, lineage.split()))
+
+    def drop_waits(self, *key):
+        self.waits.pop(key, None)
+
+    def put_turns(self, run, session, active):
+        self.turns[run] = session, active
+
+    def drop_turns(self, run):
+        self.turns.pop(run, None)
+
+    def put_memory(self, owner, key, version, value):
+        self.memory[owner, key] = version, value
