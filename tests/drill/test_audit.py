@@ -121,8 +121,9 @@ def test_once_must_give_one_value(story):
     story.fails("counted_twice", 'two values from once "pay"')
 
 
-@pytest.mark.parametrize("what", [{"checkpoint": 1}, {"once": ("pay", "old")}])
+@pytest.mark.parametrize("what", [{"checkpoint": 1}, {"once": ("pay", "old")}, {"remembered": True}])
 def test_a_superseded_attempt_must_not_write(story, what):
+    story.run.memory = ["old"]
     story.new.resumed = Checkpoint("old", 1)
     # An acknowledgement may come late. It is the request that must not.
     story.old.writes = [Write("old", 10.5, 14.5, **what)]
@@ -217,6 +218,64 @@ def test_a_failure_explains_one_retry(story):
     again = msgspec.structs.replace(story.old, mark="again", end=End("again", 10.2, None))
     story.evidence.executions.append(again)
     story.fails("rerun_without_cause", "Step work")
+
+
+def test_a_permanent_failure_is_a_result_and_explains_no_retry(story):
+    story.evidence.faults, story.evidence.failing = [], [("f", "work")]
+    story.evidence.needs["f"]["last"], story.last.saw, story.run.steps["work"].output = [], {}, {}
+    story.old.end, story.new.end = End("old", 10.1, None), End("new", 15, None)
+    story.fails("rerun_without_cause", "Step work")
+    story.evidence.executions.remove(story.new)
+    story.passes()
+    story.evidence.executions.remove(story.old)
+    story.fails("lost", "no result of work")
+
+
+def test_a_parent_may_be_suspended_in_a_call_but_not_given_up_on(story):
+    story.evidence.faults = []
+    story.old.interrupted_at = 12
+    story.fails("rerun_without_cause", "Step work")
+    story.new.attempt, story.new.recovered, story.run.steps["work"].attempts = 1, False, 1
+    assert story.passes().reruns == {"suspended_in_call": 1}
+    story.old.interrupted_at = 14.5
+    story.fails("rerun_without_cause", "Step work")
+
+
+def test_a_child_run_is_judged_by_its_place_and_must_not_start_twice(story):
+    for one in (story.old, story.new):
+        one.run, one.step, one.key = "child", "main", "child.0"
+    story.run.places = {"child.0": "work"}
+    assert story.passes().reruns == {"worker_killed": 1}
+    story.old.run, story.old.key, story.run.places["twin.0"] = "twin", "twin.0", "work"
+    story.fails("damaged", "idempotency key")
+
+
+def test_a_step_that_was_to_be_skipped_must_not_run(story):
+    story.evidence.executions.append(execution("extra", "unwanted", 10, 10.1, ["in"]))
+    story.fails("rerun_without_cause", "Step unwanted of run r ran, and was not meant to")
+
+
+def test_an_acknowledged_memory_update_is_stored_exactly_once(story):
+    story.new.writes = [Write("new", 14.1, 14.2, remembered=True)]
+    story.run.memory = ["old", "new"]
+    story.passes()
+    story.run.memory = ["old"]
+    story.fails("lost", "lacks an update")
+    story.run.memory = ["new", "new"]
+    story.fails("counted_twice", "one update twice")
+
+
+def test_the_runs_of_a_session_take_turns(story):
+    only = execution("next", "only", 15.3, 15.4, run="r2")
+    steps, output = {"only": ShownStep(1, {"next": DIGEST})}, {"next": DIGEST}
+    story.run.session, story.evidence.needs["g"] = "s", {"only": []}
+    story.evidence.runs.append(
+        msgspec.structs.replace(story.run, id="r2", flow="g", steps=steps, output=output)
+    )
+    story.evidence.executions.append(only)
+    story.passes()
+    only.began = 15.15
+    story.fails("damaged", "Run r2 began before r")
 
 
 def test_a_fault_that_met_no_work_proves_nothing(story):
