@@ -11,9 +11,12 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import asyncpg
-import httpx2
 import redis
 from stack import FOLDER, running_coordinator, running_servers, running_worker
 
@@ -29,30 +32,39 @@ COLD = ("packed_runs", "packs")
 def complete(client, count):
     ids = []
     for first in range(0, count, BATCH):
-        batch = client.submit_many("pipeline", range(first, min(first + BATCH, count)))
-        ids += [client.wait(run, PATIENCE_S).id for run in batch]
+        ids += [run.id for run in client.submit_many("pipeline", range(first, min(first + BATCH, count)))]
+    for status in ("pending", "running"):
+        while left := client.list(status=status, limit=1):
+            client.wait(left[0], PATIENCE_S)
     return ids
 
 
-async def read_all(url, ids):
-    """A digest of every page of the list, and of each run with its tasks, events, logs and memory."""
-    parts = ("", "/tasks", "/events", "/logs", "/memory")
-    paths = iter(["/v1/runs", *(f"/v1/runs/{run_id}{part}" for run_id in ids for part in parts)])
-    digests = {}
+def read_all(url, ids):
+    """A digest of every page of the list, and of each run with its tasks and events."""
+    paths = ["/v1/runs", *(f"/v1/runs/{run}{part}" for run in ids for part in ("", "/tasks", "/events"))]
 
-    async def read():
-        async with httpx2.AsyncClient(base_url=url, timeout=PATIENCE_S, trust_env=False) as http:
-            for path in paths:
-                digest, params = hashlib.sha256(), {}
-                while params.get("cursor", True):
-                    reply = (await http.get(path, params=params)).raise_for_status()
-                    digest.update(reply.content)
-                    params = {"cursor": reply.json().get("next_cursor")}
-                digests[path] = digest.digest()
+    def read(share):
+        with closing(HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S)) as connection:
+            return {path: digest_of(connection, path) for path in paths[share::READERS]}
 
     began = time.perf_counter()
-    await asyncio.gather(*(read() for _ in range(READERS)))
+    with ThreadPoolExecutor(READERS) as readers:
+        digests = {path: one for some in readers.map(read, range(READERS)) for path, one in some.items()}
     return digests, time.perf_counter() - began
+
+
+def digest_of(connection, path):
+    digest, query = hashlib.sha256(), ""
+    while True:
+        connection.request("GET", path + query)
+        reply = connection.getresponse()
+        body = reply.read()
+        if reply.status != 200:
+            sys.exit(f"GET {path}{query} gave {reply.status}: {body.decode()}")
+        digest.update(body)
+        if not (cursor := json.loads(body).get("next_cursor")):
+            return digest.digest()
+        query = f"?cursor={cursor}"
 
 
 async def measure(url, tables):
@@ -84,19 +96,20 @@ def main(count):
         database = env["OPENRIG_POSTGRES_URL"]
         with running_coordinator(env) as (url, _), running_worker(env), Client(url) as client:
             ids = complete(client, count)
-            before, hot_s = asyncio.run(read_all(url, ids))
+            print(f"{count:,} runs have ended", flush=True)
+            before, hot_s = read_all(url, ids)
             rows, hot_bytes, numbers = asyncio.run(measure(database, HOT))
             began = time.perf_counter()
             command = [sys.executable, "-m", "openrig", "gc", "--json"]
             done = subprocess.run(command, cwd=FOLDER, env=env | {"OPENRIG_URL": url}, stdout=subprocess.PIPE)
             took_s = time.perf_counter() - began
             packed = json.loads(done.stdout)["counts"]["packed_runs"]
-            after, cold_s = asyncio.run(read_all(url, ids))
+            print(f"openrig gc packed {packed:,} of them in {took_s:.1f} s", flush=True)
+            after, cold_s = read_all(url, ids)
             left, _, _ = asyncio.run(measure(database, HOT))
             _, cold_bytes, _ = asyncio.run(measure(database, COLD))
             keys, held = keys_of_runs(env["OPENRIG_REDIS_URL"], {*ids, *numbers})
     changed = [path for path in before if after[path] != before[path]]
-    print(f"openrig gc packed {packed:,} of {count:,} runs in {took_s:.1f} s")
     print(f"Rows in the hot tables: {rows:,} before, {left:,} after")
     print(f"Storage with indexes: {hot_bytes / 1e6:.1f} MB hot, {cold_bytes / 1e6:.1f} MB packed")
     print(f"Keys in Redis: {len(keys):,}, of which {len(held):,} name a run")

@@ -91,6 +91,19 @@ def test_clean_up_of_a_dead_coordinator_does_not_block_the_next(keeper):
     keeper.clean()
 
 
+def test_ticks_that_were_missed_collapse_into_one_clean_up(fleet, keeper):
+    keeper.sql("DELETE FROM cleanups")
+    keeper.sql("UPDATE migrations SET applied_at = applied_at - interval '3 years'")
+    yearly = fleet.coordinator(OPENRIG_GC_CRON="0 0 1 1 *")
+    (key,) = until(lambda: keeper.sql("SELECT id FROM cleanups"))
+    report = keeper.report(key)
+    yearly.process.terminate()
+    yearly.ends(0)
+    assert report["status"] == "completed"
+    assert report["scheduled_at"] == f"{report['started_at'][:4]}-01-01T00:00:00Z"
+    assert keeper.sql("SELECT id FROM cleanups") == [key]
+
+
 def test_retries_race_two_coordinators_that_clean_up_every_second(tmp_path, servers):
     settings = {"OPENRIG_GC_CRON": "* * * * * *", "OPENRIG_ARCHIVE_AFTER": "1ms"}
     with open_fleet(tmp_path, servers, RIG, AGENTS, lease_s=10, **settings) as fleet:
@@ -100,18 +113,18 @@ def test_retries_race_two_coordinators_that_clean_up_every_second(tmp_path, serv
         def retry_often(place):
             client, gate = nodes[place % 2].client, f"race{place}"
             run = client.submit("family", [gate])
-            for _ in range(6):
+            for turn in range(6):
                 fleet.ended(run, "failed")
+                if turn % 3 == 2:
+                    until(lambda: keeper.sql("SELECT 1 FROM packed_runs WHERE id = $1", run.id))
                 client.retry(run)
             fleet.ended(run, "failed")
             fleet.open(gate)
             return fleet.ended(client.retry(run))
 
         def keep_cleaning(node):
-            packed = 0
             while not all(future.done() for future in racing):
-                packed += keeper.clean(node.url)["packed_runs"]
-            return packed
+                keeper.clean(node.url)
 
         with Keeper(fleet) as keeper, ThreadPoolExecutor(12) as threads:
             racing = [threads.submit(retry_often, place) for place in range(8)]
