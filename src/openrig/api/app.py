@@ -41,7 +41,6 @@ ENDPOINTS = [
     *recall.ENDPOINTS,
     *catalog.ENDPOINTS,
     *schedules.ENDPOINTS,
-    *fleet.ENDPOINTS,
     *cleanup.ENDPOINTS,
     *metrics.ENDPOINTS,
     *health.ENDPOINTS,
@@ -53,11 +52,19 @@ def create_app(coordinator: Coordinator, *, token: str | None, read_token: str |
         raise SetupError(
             "OPENRIG_READ_TOKEN is set but OPENRIG_TOKEN is not, so anyone could still write. Set both."
         )
-    # FastAPI's own documentation pages load their scripts from other hosts.
-    app = FastAPI(docs_url=None, redoc_url=None, redirect_slashes=False, exception_handlers={404: _no_route})
+    app = FastAPI(
+        # FastAPI's own documentation pages load their scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={404: _no_route},
+        # It would record URLs, and those of attempts hold a secret.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
     app.openapi = cache(lambda: describe(ENDPOINTS, has_token=bool(token)))  # type: ignore[method-assign]
     by_path: dict[str, list[Endpoint]] = {}
-    for endpoint in ENDPOINTS:
+    # The web UI's own routes are served, and left out of the document.
+    for endpoint in (*ENDPOINTS, *fleet.ENDPOINTS):
         by_path.setdefault(endpoint.path, []).append(endpoint)
     app.router.routes[:0] = [Route(path, Resource(coordinator, each)) for path, each in by_path.items()]
     app.router.routes += ui.ROUTES
@@ -75,6 +82,6 @@ async def _no_route(request: Request, _: Exception) -> Response:
 
 
 async def _wrong_method(request: Request, _: Exception) -> Response:
-    """For the one route that FastAPI serves by itself, the OpenAPI document."""
+    """For the routes that are no endpoints: the OpenAPI document and the web UI's files."""
     message = f"This path does not take {request.method}. Use GET."
     return problem(RefusedError(message, code="method_not_allowed"), {"Allow": "GET, HEAD"})

@@ -10,10 +10,15 @@ from openrig.api.problems import problem
 from openrig.client.address import is_loopback
 from openrig.core.errors import RefusedError
 
-OPEN_PATHS = frozenset({"/healthz", "/readyz"})
+OPEN_PATHS = frozenset({"/", "/healthz", "/readyz"})
+UI_FILES = "/ui/static/"
 # An attempt's own token, in the path, is all that these need.
 ATTEMPT_PATHS = "/v1/attempts/"
 READ_METHODS = frozenset({"GET", "HEAD"})
+# These only read, though they are posted.
+READ_PATHS = frozenset({"/v1/memory/search"})
+# The key in a request's scope that says which token it came with: "full" or "read".
+ACCESS = "openrig.access"
 
 
 class TokenGuard:
@@ -28,7 +33,7 @@ class TokenGuard:
         await (problem(refusal) if refusal else self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> RefusedError | None:
-        if scope["path"] in OPEN_PATHS or scope["path"].startswith(ATTEMPT_PATHS):
+        if scope["path"] in OPEN_PATHS or scope["path"].startswith((ATTEMPT_PATHS, UI_FILES)):
             return None
         scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
         if scheme.lower() != b"bearer":
@@ -36,11 +41,13 @@ class TokenGuard:
             return RefusedError(message, code="unauthorized")
         given = sha256(token.strip()).digest()
         if compare_digest(given, self._full):
+            scope[ACCESS] = "full"
             return None
         if not compare_digest(given, self._read):
             return RefusedError("The token is wrong. Use the server's OPENRIG_TOKEN.", code="unauthorized")
-        if scope["method"] not in READ_METHODS:
+        if scope["method"] not in READ_METHODS and scope["path"] not in READ_PATHS:
             return RefusedError("This token may only read. Use the server's OPENRIG_TOKEN.", code="read_only")
+        scope[ACCESS] = "read"
         return None
 
 

@@ -17,12 +17,6 @@ class Health(Struct):
     status: Literal["ok"]
 
 
-class Index(Struct):
-    name: str
-    version: str
-    openapi: str
-
-
 async def get_health(coordinator: Coordinator, request: Request, _: NoQuery) -> Health:
     """Succeed while the process serves requests."""
     return Health("ok")
@@ -35,13 +29,7 @@ async def get_readiness(coordinator: Coordinator, request: Request, _: NoQuery) 
     return Health("ok")
 
 
-async def get_index(coordinator: Coordinator, request: Request, _: NoQuery) -> Index:
-    """Say what this server is."""
-    return Index("OpenRig", VERSION, "/openapi.json")
-
-
 ENDPOINTS = [
     Endpoint("GET", "/healthz", get_health, Health),
     Endpoint("GET", "/readyz", get_readiness, Health),
-    Endpoint("GET", "/", get_index, Index),
 ]

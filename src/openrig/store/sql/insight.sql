@@ -1,0 +1,30 @@
+-- name: insight_tree
+-- Any $2 of the runs below a root.
+SELECT record FROM kept_runs WHERE root = $1 LIMIT $2;
+
+-- name: insight_notes
+-- A task's checkpoint and its values of `once`. Those over $4 bytes come without their value.
+SELECT name, CASE WHEN octet_length(value) <= $4 THEN value END FROM notes
+WHERE (run, task) = ($1, $2) AND (name = 'checkpoint' OR name ^@ 'once:')
+ORDER BY name LIMIT $3;
+
+-- name: insight_waits
+-- Those of the oldest runs first.
+SELECT (SELECT record FROM runs WHERE number = waits.run),
+       (SELECT record FROM tasks WHERE (run, number) = (waits.run, waits.task))
+FROM waits WHERE (run, task) > ($1, $2) ORDER BY run, task LIMIT $3;
+
+-- name: insight_wait_count
+SELECT count(*) FROM (SELECT FROM waits LIMIT $1) AS counted;
+
+-- name: insight_failures
+-- Hops from run to run along the index, newest first, so that one run's many failures hide no other's.
+WITH RECURSIVE failing (run, place) AS (
+    SELECT max(run), 1 FROM tasks WHERE status = 'failed'
+    UNION ALL
+    SELECT (SELECT max(run) FROM tasks WHERE status = 'failed' AND run < failing.run), place + 1
+    FROM failing WHERE run IS NOT NULL AND place < $1
+)
+SELECT (SELECT record FROM runs WHERE number = failing.run),
+       ARRAY(SELECT record FROM tasks WHERE run = failing.run AND status = 'failed' ORDER BY number LIMIT $2)
+FROM failing WHERE run IS NOT NULL ORDER BY place;
