@@ -72,8 +72,7 @@ class _Audit:
         if unread := sum(run.status == UNREAD for run in evidence.runs):
             self._found.incomplete.append(f"{unread} of the runs could not be read back.")
         # After a mishap, a batch may be stored whose acknowledgement the drill did not wait for.
-        # And the children of a run that did not complete may not be known.
-        if not evidence.mishaps and all(run.status in ("completed", None) for run in evidence.runs):
+        if not evidence.mishaps:
             for stray in sorted(self._by_run.keys() - {run.id for run in evidence.runs}):
                 self._found.counted_twice.append(f"Run {stray} was executed beside the one acknowledged.")
         self._judge_sessions()

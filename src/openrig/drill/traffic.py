@@ -86,7 +86,7 @@ class Traffic:
                 self.runs[run_id].status = None
                 continue
             run = _shown(msgspec.json.decode(reply.content, type=Run), self.runs[run_id].submitted)
-            if run.flow in NESTED and run.status in _ENDINGS:
+            if run.flow in NESTED:
                 await read_tree(self._get, run)
             self.runs[run_id] = run
 

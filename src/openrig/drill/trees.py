@@ -14,7 +14,7 @@ Get = Callable[[str], Awaitable[Any]]
 
 
 async def read_tree(get: Get, run: ShownRun) -> None:
-    """For a run that has ended. It is open again if its `finally` has yet to end."""
+    """A run that has completed counts as open until its `finally` has ended too."""
     run.steps = {}
     await _read(get, run, run.id, "")
     if run.session:
@@ -25,9 +25,9 @@ async def read_tree(get: Get, run: ShownRun) -> None:
 async def _read(get: Get, run: ShownRun, run_id: str, path: str) -> None:
     # The events come first: once they show an ending, the tasks no longer change.
     events = await _pages(get, run_id, "events", "events")
-    if not any(event["type"] in ("run_completed", "run_failed", "run_cancelled") for event in events):
+    has_ended = any(event["type"] in ("run_completed", "run_failed", "run_cancelled") for event in events)
+    if run.status == "completed" and not has_ended:
         run.status, run.reason = "running", f"run {run_id} at {path} has not ended"
-        return
     for event in events:
         if event["type"] in ("child_started", "finally_started"):
             await _read(get, run, event["run"], f"{path}{_place(event)}/{event['flow']}/")
