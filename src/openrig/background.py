@@ -1,6 +1,7 @@
-"""Loops that run for as long as a block of code does."""
+"""What long-lived processes share: loops that outlast outages, and a calmer garbage collector."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -10,6 +11,12 @@ from openrig.core.errors import SetupError, UnavailableError
 log = logging.getLogger(__name__)
 
 RETRY_S = 0.1
+
+
+def calm_collector() -> None:
+    """For a process that has started up. By default the collector would go over each batch many times."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 class Outage:

@@ -5,6 +5,7 @@ import re
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
+from openrig.background import calm_collector
 from openrig.cli.interrupts import Interrupted, Interrupts, run_async
 from openrig.cli.project import Project, unknown_name
 from openrig.cli.terminal import counted, say
@@ -79,6 +80,7 @@ def _run(project: Project, api: Listener | None, workers: WorkerPlan | None, rea
             with ExitStack() as findable, suppress(Interrupted):
                 if api:
                     findable.enter_context(announced(project.settings, api.url))
+                calm_collector()
                 say(ready)
                 await interrupts.interruptible(asyncio.Event().wait())
             await drain(stack, interrupts)

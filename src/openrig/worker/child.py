@@ -14,6 +14,7 @@ import msgspec
 import uvloop
 
 from openrig import loglines
+from openrig.background import calm_collector
 from openrig.core.errors import SetupError
 from openrig.definitions.loader import load
 from openrig.worker import capture, pulse
@@ -54,6 +55,7 @@ def main() -> None:
         send(Unfit(str(error)))
         os._exit(1)
     send(Ready([executor.info for executor in executors.values()]))
+    calm_collector()
     # Only now, or `logging.basicConfig` in an agent's module would find a handler and do nothing.
     with capture.capturing():
         _serve(incoming, host)

@@ -59,6 +59,8 @@ class Gatherer:
 
     def close(self) -> None:
         self._open = False
+        # It refers to the line, which refers to this. Without the cycle, both go as the attempt ends.
+        del self._flush
         if self._reporter:
             self._reporter.cancel()
 
