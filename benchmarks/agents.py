@@ -1,3 +1,8 @@
+import asyncio
+import os
+import time
+
+
 async def noop(value):
     return value
 
@@ -8,3 +13,10 @@ async def hop(doc):
 
 async def count(docs):
     return len(docs)
+
+
+async def stay(path):
+    """Says where and when it began, and never ends."""
+    with open(path, "a") as file:  # noqa: ASYNC230, PTH123
+        print(os.getppid(), os.getpid(), time.time(), file=file)
+    await asyncio.Event().wait()

@@ -1,6 +1,6 @@
 """A backlog lives in PostgreSQL: pipelines wait with no worker while Redis is capped, and then all finish.
 
-Usage: python benchmarks/backlog.py [RUNS]
+Usage: python benchmarks/backlog.py [RUNS] [--ended N]
 """
 
 import argparse
@@ -28,6 +28,20 @@ JOIN unnest($1::text[]) WITH ORDINALITY AS given (id, place) ON given.id COLLATE
 JOIN openrig.payloads ON payloads.run = runs.number
     AND payloads.number = (convert_from(record, 'UTF8')::json ->> 'output')::int
 WHERE status = 'completed' AND convert_from(value, 'UTF8') = (place - 1)::text
+"""
+
+# Copies of the one run that there is, with random ids and keys, as if each had been submitted before it.
+COPY_RUN = """
+SET search_path = openrig;
+CREATE TEMPORARY TABLE copies AS SELECT generate_series(1, {count}) AS back;
+INSERT INTO tasks (run, number, partition, agent, status, record)
+    SELECT run - back, number, partition, agent, status, record FROM tasks, copies ORDER BY 1, 2;
+INSERT INTO events SELECT run - back, last_seq, time, record FROM events, copies ORDER BY 1, 2;
+INSERT INTO payloads SELECT run - back, number, value FROM payloads, copies ORDER BY 1, 2;
+INSERT INTO runs (number, id, flow, status, created_at, finished_at, idempotency_key, record)
+    SELECT number - back, left(md5(back::text), 16), flow, status, created_at - back, finished_at,
+           md5(back::text), record
+    FROM runs, copies ORDER BY 1;
 """
 
 
@@ -84,10 +98,23 @@ async def count_right(url, ids):
         await connection.close()
 
 
-def main(count):
+async def copy_run(url, count):
+    connection = await asyncpg.connect(url)
+    try:
+        for statements in (COPY_RUN.format(count=count), "VACUUM ANALYZE", "CHECKPOINT"):
+            await connection.execute(statements)
+    finally:
+        await connection.close()
+
+
+def main(count, ended):
     with running_servers() as env, redis.Redis.from_url(env["OPENRIG_REDIS_URL"]) as store:
         store.config_set("maxmemory", REDIS_CAP_BYTES)
         with running_coordinator(env) as (url, serve), Client(url) as client:
+            if ended:
+                with running_worker(env):
+                    client.run("pipeline", 0)
+                asyncio.run(copy_run(env["OPENRIG_POSTGRES_URL"], ended))
             gauges = Gauges(store, serve)
             gauges.show("Idle")
             began = time.perf_counter()
@@ -111,4 +138,6 @@ def main(count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("runs", nargs="?", type=int, default=100_000)
-    sys.exit(main(parser.parse_args().runs))
+    parser.add_argument("--ended", type=int, default=0, help="how many ended runs to store first")
+    options = parser.parse_args()
+    sys.exit(main(options.runs, options.ended))

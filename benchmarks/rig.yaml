@@ -1,5 +1,6 @@
 agents:
   noop: {python: agents.py:noop}
+  stay: {python: agents.py:stay}
   hop: {python: agents.py:hop}
   count: {python: agents.py:count}
 
