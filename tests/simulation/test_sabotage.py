@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
+from msgspec import structs
 
 from openrig.bus.roster import Roster
 from openrig.coordinator.batch import Batch
-from openrig.core import attempts, reports
-from openrig.core.flow import FlowSpec
+from openrig.core import attempts, children, reports, revival
 from openrig.store.memory import Memory
 from openrig.store.writer import Writer
 from simulation.faults import SPAN_S, Faults
@@ -71,18 +71,21 @@ def keep_consumed_signals(monkeypatch):
     )
 
 
-def keep_stale_outputs_on_retry(monkeypatch):
-    monkeypatch.setattr(FlowSpec, "downstream", lambda self, steps: set())
+def drop_the_output_of_a_child(monkeypatch):
+    hear = children.hear_ending
+    monkeypatch.setattr(
+        children, "hear_ending", lambda state, order: hear(state, structs.replace(order, value=b"null"))
+    )
+
+
+def revive_no_task(monkeypatch):
+    monkeypatch.setattr(revival, "revive", lambda state, task: None)
 
 
 def several(agent):
     return {"only": {"agent": agent, "each": [1, 2, 3]}}
 
 
-RETRIED = {
-    "first": {"agent": "busy", "retry": False, "on_failure": "continue"},
-    "second": {"agent": "quick", "needs": ["first"]},
-}
 # With the faults and the steps that each safeguard is there for, and what may be objected.
 SABOTAGES = {
     accept_any_token: ("freeze_worker", several("staged"), {"superseded attempt wrote"}),
@@ -103,9 +106,14 @@ SABOTAGES = {
         {"memory write lost", "memory write counted twice"},
     ),
     grant_every_lock: ("deploy", several("locking"), {"memory write lost"}),
-    forget_the_children_of_calls: ("deploy", {"only": {"agent": "calls_slow"}}, {"child started twice"}),
+    forget_the_children_of_calls: (
+        "kill_worker",
+        {"only": {"agent": "calls_charging"}},
+        {"child started twice"},
+    ),
     keep_consumed_signals: ("deploy", {"only": {"wait": "go", "each": [1, 2]}}, {"signal consumed twice"}),
-    keep_stale_outputs_on_retry: ("deploy", RETRIED, {"wrong outcome"}),
+    drop_the_output_of_a_child: ("deploy", {"only": {"flow": "quick"}}, {"wrong outcome"}),
+    revive_no_task: ("deploy", {"only": {"agent": "refusing"}}, {"not retried"}),
 }
 
 
