@@ -27,3 +27,16 @@ def resumable(value, ctx):
         note("saved", run=ctx.run_id)
         wait_for("restored")
     return {"ticket": ticket, "found": ctx.last_checkpoint, "recovered": ctx.recovered}
+
+
+def counter(value, ctx):
+    echo(value, ctx)
+    print("counting 雪")
+    with ctx.spend(tokens=10):
+        ctx.memory.put("last", value)
+    return ctx.session_memory.update("count", lambda count: (count or 0) + 1)
+
+
+def caller(value, ctx):
+    echo(value, ctx)
+    return ctx.call("unserved", value)

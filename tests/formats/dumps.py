@@ -1,9 +1,11 @@
 """What the script that makes a dump shares with the test that reads them all."""
 
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 from fleet import open_fleet
+from web_server import WebServer, answer
 
 from openrig.stack.embedded import install
 
@@ -11,9 +13,14 @@ FOLDER = Path(__file__).parent
 NAMESPACE = "frozen"
 
 
+@contextmanager
 def open_rig(home, servers, **env):
     rig, agents = ((FOLDER / name).read_text("utf-8") for name in ("rig.yaml", "agents.py"))
-    return open_fleet(home, servers, rig, agents, lease_s=2, OPENRIG_NAMESPACE=NAMESPACE, **env)
+    with WebServer() as embedder:
+        embedder.will(answer({"data": [{"index": 0, "embedding": [1, 2, 3]}]}))
+        env |= {"OPENRIG_EMBEDDING_URL": embedder.url, "OPENRIG_EMBEDDING_MODEL": "mock"}
+        with open_fleet(home, servers, rig, agents, lease_s=2, OPENRIG_NAMESPACE=NAMESPACE, **env) as fleet:
+            yield fleet
 
 
 def postgres_tool(name, *arguments):
@@ -27,5 +34,6 @@ def read_run(client, run_id):
     return {
         "run": client._request("GET", path),
         "tasks": client._request("GET", f"{path}/tasks")["tasks"],
+        "logs": client._request("GET", f"{path}/logs")["logs"],
         "events": list(client.events(run_id)),
     }

@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 from conftest import throwaway_servers
-from formats.dumps import FOLDER, NAMESPACE, open_rig, postgres_tool, read_run
+from formats.dumps import FOLDER, open_rig, postgres_tool, read_run
 from shell import until
 
 AWKWARD = {"z": "a\0b 雪", "a": [616581622363398142, 2**64 + 1, 0.1, None]}
@@ -23,6 +23,33 @@ ANONYMOUS = 'import socket\nsocket.gethostname = lambda: "host"\n'
 def reach(client, run, step, status):
     until(lambda: client.get(run).steps[step].status == status)
     return run
+
+
+def make_packed(client):
+    """A tree with items, logs and memory, in cold storage."""
+    run = client.wait(client.submit("tree", [AWKWARD, 2], session="packed 会话", user="用户"))
+    assert run.status == "completed"
+    report = client._request("POST", "/v1/cleanups", body=b"{}")
+    until(lambda: client._request("GET", f"/v1/cleanups/{report['id']}")["counts"]["packed_runs"])
+    return run
+
+
+def make_collaborating(fleet):
+    client = fleet.client
+    asking = client.submit("asking", AWKWARD, session="open", priority="high", budget={"tokens": 100})
+    until(lambda: client.get(asking).status == "waiting")
+    # One for a wait that has yet to begin.
+    client.signal(asking, "early", "sent before")
+    behind = client.submit("counter", None, session="open")
+    items = reach(client, client.submit("items", [1, 2, 3]), "all", "running")
+    caller = client.submit("caller", AWKWARD)
+    until(lambda: "waits for run" in client.get(caller).waiting_for)
+    return [
+        (asking, {"count": 1, "answer": "approved", "early": "sent before"}, []),
+        (behind, 2, ["main"]),
+        (items, [1, 2, 3], ["all"] * 3),
+        (caller, AWKWARD, ["main"]),
+    ]
 
 
 def make_ended(client):
@@ -51,9 +78,11 @@ def make_unfinished(fleet):
 
 
 def record(fleet, servers):
-    client = fleet.coordinator().client
-    fleet.worker("echo", "broken", "resumable", "flaky")
-    ended, unfinished = make_ended(client), make_unfinished(fleet)
+    client = fleet.coordinator(OPENRIG_ARCHIVE_AFTER="0").client
+    fleet.worker("echo", "broken", "resumable", "flaky", "counter", "caller")
+    packed = make_packed(client)
+    ended, unfinished = [*make_ended(client), packed], make_unfinished(fleet) + make_collaborating(fleet)
+    remembered = client.remember("a\0b 雪", metadata=AWKWARD)
     # Without Redis, a new task stays in the backlog.
     servers.redis.kill()
     until(lambda: client.get(unfinished[0][0]).waiting_for == "Redis is unreachable")
@@ -65,9 +94,11 @@ def record(fleet, servers):
             for run, output, steps in unfinished
         ],
         "idempotency_keys": {"ended 键": ended[0].id, "open": unfinished[1][0].id},
+        "signals": [[unfinished[3][0].id, "approval", "approved"]],
+        "remembered": [{"id": remembered, "text": "a\0b 雪", "metadata": AWKWARD}],
     }
     readable = f"{servers.postgres_url}&options=-c%20bytea_output%3Descape"
-    dump = postgres_tool("pg_dump", f"--schema={NAMESPACE}", "--no-owner", "--no-privileges", readable)
+    dump = postgres_tool("pg_dump", "--no-owner", "--no-privileges", readable)
     dump = re.sub(r"^(--.*|\\(un)?restrict .*)?\n", "", dump, flags=re.MULTILINE)
     return {"dump.sql": dump, "expected.json": json.dumps(expected, indent=1, ensure_ascii=False) + "\n"}
 
@@ -83,7 +114,8 @@ def main(number):
             throwaway_servers(home / "data") as servers,
             open_rig(home, servers, PYTHONPATH=scratch) as fleet,
         ):
-            files = record(fleet, servers)
+            # A traceback in a log names the folder.
+            files = {name: text.replace(scratch, "") for name, text in record(fleet, servers).items()}
     for private in (f"{socket.gethostname()}-", scratch, sys.prefix, str(FOLDER.parents[1])):
         assert not any(private in text for text in files.values()), f"The dump holds {private}."
     target.mkdir()

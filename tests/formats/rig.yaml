@@ -5,8 +5,25 @@ agents:
   resumable: {python: agents.py:resumable}
   flaky: {python: agents.py:flaky, retry: {delay: 20s}}
   unserved: {python: agents.py:echo}
+  counter: {python: agents.py:counter}
+  caller: {python: agents.py:caller}
 
 flows:
+  tree:
+    steps:
+      all: {flow: counter, each: "${{ input }}", max_parallel: 1}
+  approval:
+    steps:
+      answer: {wait: approval}
+  asking:
+    steps:
+      count: {flow: counter}
+      answer: {flow: approval, needs: [count]}
+      early: {wait: early, needs: [answer]}
+    output: {count: "${{ steps.count }}", answer: "${{ steps.answer }}", early: "${{ steps.early }}"}
+  items:
+    steps:
+      all: {agent: unserved, each: "${{ input }}", max_parallel: 2}
   pair:
     steps:
       first: {agent: echo}

@@ -23,8 +23,8 @@ def assert_reads_as(found, recorded, place=""):
         assert json.dumps(found) == json.dumps(recorded), place
 
 
-def test_the_first_format_is_kept():
-    assert FOLDER / "1" / "dump.sql" in DUMPS
+def test_every_format_is_kept():
+    assert [dump.parent.name for dump in DUMPS] == ["1", "2"]
 
 
 @pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.parent.name)
@@ -35,6 +35,11 @@ def test_a_stored_format_opens_and_its_runs_finish(dump, tmp_path, own_servers):
         fleet.open("restored")
         client = fleet.coordinator().client
         fleet.worker()
+        for run_id, name, payload in expected.get("signals", ()):
+            client.signal(run_id, name, payload)
+        for entry in expected.get("remembered", ()):
+            (found,) = client.recall(entry["text"])
+            assert_reads_as({key: getattr(found, key) for key in entry}, entry)
 
         for recorded in expected["unfinished"]:
             run = client.wait(recorded["id"], PATIENCE_S)
@@ -51,5 +56,6 @@ def test_a_stored_format_opens_and_its_runs_finish(dump, tmp_path, own_servers):
             run = client.get(run_id)
             assert client.submit(run.flow, run.input, idempotency_key=key).id == run_id
 
-        assert len(client.list()) == len(expected["ended"]) + len(expected["unfinished"])
+        roots = [run for run in client.list() if run.parent is None]
+        assert len(roots) == len(expected["ended"]) + len(expected["unfinished"])
         assert client.run("pair", "new") == {"wrapped": "new"}
