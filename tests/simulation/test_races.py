@@ -36,3 +36,18 @@ def test_a_worker_that_never_heard_of_its_first_lease_keeps_its_work_when_redis_
     world = World(0, Shape(coordinators=1, workers=1), workload).run(faults)
     assert_sound(world, f"pytest {request.node.nodeid}")
     assert len(world.ledger.executions) == 1
+
+
+def test_a_tree_may_be_cancelled_and_retried_at_any_moment(request):
+    async def no_faults(world):
+        pass
+
+    steps = {"child": {"flow": "inner"}, "call": {"agent": "calls_inner"}}
+    flows = {"inner": {"steps": {"only": {"agent": "quick"}}, "finally": "quick"}}
+    flows["outer"] = {"steps": steps, "output": ["${{ steps.child }}", "${{ steps.call }}"]}
+    orders = [
+        Order("outer", {}, 1 + ms / 4, f"key{ms}", ms / 1000, retries=(None,)) for ms in range(0, 50, 2)
+    ]
+    world = World(1, Shape(coordinators=1), Workload(flows, orders)).run(no_faults)
+    assert_sound(world, f"pytest {request.node.nodeid}")
+    assert len(world.ledger.retried_at) > len(orders) / 2
