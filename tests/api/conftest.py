@@ -8,9 +8,11 @@ from contextlib import ExitStack, contextmanager
 
 import httpx2
 import pytest
+from web_server import WebServer, answer
 
 from openrig import Client
 from openrig.api.server import bind
+from openrig.core.policies import Embedding, Policies
 from openrig.definitions.loader import load
 from openrig.stack.settings import Settings
 from openrig.stack.wiring import Listener, WorkerPlan, open_stack
@@ -21,6 +23,10 @@ agents:
   gated: {python: agents.py:gated}
   broken: {python: agents.py:broken, retry: false}
   unserved: {python: agents.py:echo}
+  noting: {python: agents.py:noting}
+  far: {remote: true}
+schedules:
+  rarely: {flow: echo, cron: 0 0 29 2 *}
 flows:
   twice:
     steps:
@@ -42,6 +48,11 @@ async def gated(path):
     while not os.path.exists(path):
         await asyncio.sleep(0.02)
     return "opened"
+
+async def noting(value, ctx):
+    print("noted")
+    await ctx.memory.put("note", value)
+    await ctx.session_memory.put("note", value)
 
 async def broken(value):
     raise ValueError("out of ink")
@@ -75,7 +86,7 @@ def on_a_thread(context):
 
 
 class Site:
-    def __init__(self, servers, folder, token=None, read_token=None):
+    def __init__(self, servers, folder, token=None, read_token=None, embedding_url=None):
         (folder / "rig.yaml").write_text(RIG)
         (folder / "agents.py").write_text(AGENTS)
         self._definition = load(folder / "rig.yaml")
@@ -84,6 +95,7 @@ class Site:
             postgres_url=servers.postgres_url,
             redis_url=servers.redis_url,
             namespace=f"api_{secrets.token_hex(6)}",
+            policies=Policies(embedding=Embedding("mock", embedding_url)),
         )
         self._tokens = token, read_token
         self._api = ExitStack()
@@ -104,7 +116,7 @@ class Site:
             self.start_api()
             parts.callback(self.stop_api)
             if worker:
-                plan = WorkerPlan(["echo", "gated", "broken"], processes=1, concurrency=64)
+                plan = WorkerPlan(["echo", "gated", "broken", "noting"], processes=1, concurrency=64)
                 stack = open_stack(self._settings, self._definition, api=None, workers=plan)
                 parts.enter_context(on_a_thread(stack))
             yield self
@@ -112,8 +124,11 @@ class Site:
 
 @pytest.fixture(scope="module")
 def site(servers, tmp_path_factory):
-    with Site(servers, tmp_path_factory.mktemp("rig")).running(worker=True) as started:
-        yield started
+    with WebServer() as model:
+        model.will(answer({"data": [{"embedding": [1, 0]}]}))
+        site = Site(servers, tmp_path_factory.mktemp("rig"), embedding_url=model.url)
+        with site.running(worker=True):
+            yield site
 
 
 @pytest.fixture(scope="module")

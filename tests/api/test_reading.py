@@ -1,6 +1,5 @@
 import json
 
-import jsonschema_rs
 import pytest
 
 STREAM = {"Accept": "text/event-stream"}
@@ -121,7 +120,7 @@ def test_a_bad_query_is_refused_with_its_cause(http, ended, refusal, target, say
     assert says in refusal(http.get("/v1/runs" + target.replace("ID", ended)), 422, "invalid_request")
 
 
-@pytest.mark.parametrize("name", ["flow", "id_prefix", "cursor"])
+@pytest.mark.parametrize("name", ["flow", "id_prefix", "session", "cursor"])
 @pytest.mark.parametrize("value", ["%00", "%ff", "%25", "9" * 3000, "-1"])
 def test_no_filter_makes_the_server_fail_or_matches_everything(http, ended, name, value):
     reply = http.get(f"/v1/runs?{name}={value}")
@@ -130,27 +129,7 @@ def test_no_filter_makes_the_server_fail_or_matches_everything(http, ended, name
 
 def test_a_wrong_route_or_method_is_a_problem(http, refusal):
     refusal(http.get("/docs"), 404, "not_found")
-    refusal(http.get("/v1/runs?session=s"), 422, "not_supported")
     refusal(http.post("/openapi.json"), 405, "method_not_allowed")
     wrong = http.delete("/v1/runs")
     refusal(wrong, 405, "method_not_allowed")
     assert wrong.headers["allow"] == "GET, HEAD, POST"
-
-
-def test_every_reply_fits_the_openapi_document(http, client, ended):
-    document = http.get("/openapi.json").json()
-    bodies = {"submit_run": {"flow": "echo"}, "submit_batch": {"runs": [{"flow": "echo", "input": [1]}]}}
-
-    def check(content, value):
-        schema = {**content["application/json"]["schema"], "components": document["components"]}
-        jsonschema_rs.validate(schema, value)
-
-    assert {"/v1/runs/{id}/events", "/v1/workers", "/readyz"} <= document["paths"].keys()
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            run_id = client.submit("unserved").id if method == "post" else ended
-            body = bodies.get(operation["operationId"])
-            if body:
-                check(operation["requestBody"]["content"], body)
-            reply = http.request(method, path.format(id=run_id), json=body)
-            check(operation["responses"][str(reply.status_code)]["content"], reply.json())

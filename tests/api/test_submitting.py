@@ -66,17 +66,19 @@ def test_one_bad_run_refuses_its_whole_batch(http, refusal):
         (b'{"flow": 3}', 422, "invalid_request", "flow"),
         (b'{"flow": "echo", "inptu": 1}', 422, "invalid_request", 'Did you mean "input"?'),
         (b'{"flow": "ecko"}', 404, "flow_not_found", "ecko"),
-        (b'{"flow": "echo", "session": "s"}', 422, "not_supported", "session"),
-        (b'{"flow": "echo", "user": ""}', 422, "not_supported", "user"),
-        (b'{"flow": "echo", "budget": {}}', 422, "not_supported", "budget"),
-        (b'{"flow": "echo", "priority": "high"}', 422, "not_supported", "priority"),
+        (b'{"flow": "echo", "session": "a\\u0000"}', 422, "invalid_value", "session must not contain a NUL"),
+        (b'{"flow": "echo", "user": ""}', 422, "invalid_value", "user must not be empty"),
+        (b'{"flow": "echo", "budget": {}}', 422, "invalid_request", "limits nothing"),
+        (b'{"flow": "echo", "budget": {"tokens": 0}}', 422, "invalid_request", "budget.tokens"),
+        (b'{"flow": "echo", "budget": {"token": 1}}', 422, "invalid_request", 'Did you mean "tokens"?'),
+        (b'{"flow": "echo", "priority": "urgent"}', 422, "invalid_request", "priority"),
     ],
 )
 def test_a_bad_submission_is_refused_with_its_cause(http, refusal, body, status, code, says):
     assert says in refusal(http.post("/v1/runs", content=body), status, code)
 
 
-def test_reserved_options_may_have_their_defaults(http):
+def test_options_may_be_given_their_defaults(http):
     body = {"flow": "echo", "session": None, "user": None, "budget": None, "priority": "normal"}
     assert http.post("/v1/runs", json=body).status_code == 202
 
@@ -118,7 +120,10 @@ def test_a_chunked_request_is_limited_too(http, refusal):
 
 text = st.text(st.characters(), max_size=5) | st.sampled_from(["echo", "", "\0", "\ud800", "k" * 3000])
 values = st.recursive(st.none() | st.integers() | st.floats() | text, lambda each: st.lists(each, max_size=2))
-keys = st.sampled_from(["flow", "input", "idempotency_key", "priority", "runs"]) | text
+keys = (
+    st.sampled_from(["flow", "input", "idempotency_key", "priority", "session", "user", "budget", "runs"])
+    | text
+)
 
 
 @settings(derandomize=True, deadline=None, suppress_health_check=list(HealthCheck), max_examples=150)

@@ -43,6 +43,8 @@ class Endpoint:
     # By name: what the header does.
     headers: Mapping[str, str] = field(default_factory=dict)
     streams: bool = False
+    # What a 204 means, if the route gives one.
+    no_content: str | None = None
     media_type: str = "application/json"
 
 

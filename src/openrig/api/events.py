@@ -78,5 +78,6 @@ ENDPOINTS = [
         query=EventsQuery,
         headers={"Last-Event-ID": "Resumes a stream after the event with this `seq`."},
         streams=True,
+        no_content="The stream has ended, and nothing follows.",
     ),
 ]

@@ -44,7 +44,8 @@ def _operation(endpoint: Endpoint, references: dict[type, Json]) -> Json:
     }
     if endpoint.streams:
         content["text/event-stream"] = {"schema": {"type": "string"}}
-        responses["204"] = {"description": "The stream has ended, and nothing follows."}
+    if endpoint.no_content:
+        responses["204"] = {"description": endpoint.no_content}
     operation: Json = {
         "operationId": endpoint.handler.__name__,
         "description": inspect.getdoc(endpoint.handler) or "",

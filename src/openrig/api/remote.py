@@ -85,7 +85,14 @@ def _parse_result(body: bytes) -> tuple[Result, bytes]:
 
 
 ENDPOINTS = [
-    Endpoint("POST", "/v1/agents/{name:path}/claim", claim_task, Claimed, query=ClaimQuery),
+    Endpoint(
+        "POST",
+        "/v1/agents/{name:path}/claim",
+        claim_task,
+        Claimed,
+        query=ClaimQuery,
+        no_content="There is no task.",
+    ),
     Endpoint("POST", "/v1/attempts/{token}/heartbeat", heartbeat, Accepted, body=Heartbeat),
     Endpoint("POST", "/v1/attempts/{token}/result", post_result, Accepted, body=Result),
 ]
