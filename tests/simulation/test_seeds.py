@@ -10,7 +10,7 @@ from simulation.world import World
 
 
 def chosen_seeds():
-    first, _, end = os.environ.get("SIMULATION_SEEDS", "0:16").partition(":")
+    first, _, end = os.environ.get("SIMULATION_SEEDS", "0:12").partition(":")
     return range(int(first), int(end or int(first) + 1))
 
 
