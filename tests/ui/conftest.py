@@ -17,8 +17,8 @@ REFUSAL = re.compile(r"Failed to load resource: (?:the server responded with a s
 def fleet(tmp_path_factory, servers):
     """It has tokens. No worker serves the agents `mortal` and `unserved`."""
     rig, agents = ((PROJECT / name).read_text() for name in ("rig.yaml", "agents.py"))
-    tokens = {"OPENRIG_TOKEN": "full-token", "OPENRIG_READ_TOKEN": "read-token"}
-    with open_fleet(tmp_path_factory.mktemp("fleet"), servers, rig, agents, lease_s=5, **tokens) as fleet:
+    env = {"OPENRIG_TOKEN": "full-token", "OPENRIG_READ_TOKEN": "read-token", "OPENRIG_ARCHIVE_AFTER": "0s"}
+    with open_fleet(tmp_path_factory.mktemp("fleet"), servers, rig, agents, lease_s=5, **env) as fleet:
         fleet.server = fleet.coordinator()
         fleet.worker("echo", "gated", "fragile", "planner", "caller", "rationed", concurrency=64)
         yield fleet
@@ -48,7 +48,7 @@ def tab(browser, fleet):
 
 @pytest.fixture
 def page(tab):
-    """Signed in. Any error in the console, such as a breach of the content security policy, fails the test."""
+    """Signed in. A console error, such as a breach of the content security policy, fails the test."""
     if tab.url == "about:blank" or tab.evaluate("sessionStorage['openrig.token']") != "full-token":
         tab.goto("/")
         tab.get_by_role("button", name="Sign in").or_(tab.get_by_text("Read only")).wait_for()

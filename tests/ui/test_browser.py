@@ -178,6 +178,17 @@ def test_users_text_stays_text(page, fleet):
     expect(page.locator("main :is(script, img, b)")).to_have_count(0)
 
 
+def test_markdown_is_rendered_and_no_text_hangs_the_page(page, fleet):
+    table = "3. `a` &amp; b\n\n| left | right |\n|---|--:|\n| 1 | 2 |\n\n```\n<b>\n```"
+    knots = ["_a*" * 5000, "**" * 5000 + "deep" + "**" * 5000, ">" * 5000]
+    open_run(page, fleet.client.submit("echo", "\n\n".join([table, *knots, "The end."])))
+    prose = part(page, "Output").locator(".prose")
+    expect(prose).to_contain_text(re.compile("deep.*The end."))
+    expect(prose.locator("ol[start='3']")).to_have_text("a & b")
+    expect(prose.get_by_role("cell", name="2")).to_have_css("text-align", "right")
+    expect(prose.locator("pre")).to_have_text("<b>")
+
+
 def test_the_browser_itself_refuses_markup_from_a_string(page):
     page.goto("/#/runs")
     with pytest.raises(Exception, match="TrustedHTML"):
@@ -187,8 +198,15 @@ def test_the_browser_itself_refuses_markup_from_a_string(page):
     page.complaints.clear()
 
 
-def test_planned_steps_and_child_runs_are_drawn(page, fleet):
-    open_run(page, fleet.client.submit("nested", "a goal"))
+@pytest.mark.parametrize("is_archived", [False, True])
+def test_planned_steps_and_child_runs_are_drawn(page, fleet, http, is_archived):
+    run = fleet.client.submit("nested", "a goal")
+    if is_archived:
+        fleet.ended(run)
+        report = f"/v1/cleanups/{http.post('/v1/cleanups').json()['id']}"
+        until(lambda: http.get(report).json()["status"] != "running")
+        assert http.get(report).json()["counts"]["packed_runs"]
+    open_run(page, run)
     expect(status(page)).to_have_text("Completed")
     expect(step(page, "calls")).to_contain_text("1 call")
     step(page, "sum_up").click()

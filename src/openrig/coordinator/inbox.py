@@ -65,5 +65,5 @@ class Inbox:
             )
             for run, task, wait, request in asking
         ]
-        cursor = "{0.number}-{1.number}".format(*found[_PAGE - 1]) if len(found) > _PAGE else None
+        cursor = "-".join(str(one.number) for one in found[_PAGE - 1]) if len(found) > _PAGE else None
         return WaitPage(self._clock.now(), waits, cursor)

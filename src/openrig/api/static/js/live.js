@@ -4,8 +4,9 @@
 import { Problem } from "./api.js";
 
 const RETRY_MS = 2000;
-// However large the run, refreshing it takes at most a fifth of the server's time.
+// A slow refresh, as of a large run, is followed by a longer rest.
 const REST_FACTOR = 4;
+const LONGEST_REST_MS = 10_000;
 const troubles = new Map();
 
 export function pause(ms, signal) {
@@ -48,7 +49,8 @@ export function keepFresh(signal, refresh, { rest, refused }) {
         const began = performance.now();
         await refresh();
         report(refresh, null);
-        await Promise.all([rest(soon), pause((performance.now() - began) * REST_FACTOR, soon)]);
+        const restMs = Math.min(LONGEST_REST_MS, (performance.now() - began) * REST_FACTOR);
+        await Promise.all([rest(soon), pause(restMs, soon)]);
       } catch (error) {
         if (error.name === "AbortError") continue;
         if (!(error instanceof Problem)) throw error;

@@ -6,16 +6,18 @@ import { legible } from "./format.js";
 import { markdown } from "./markdown.js";
 
 const SHOWN_CHARACTERS = 50_000;
+// Each is an element or a text of its own, and there are about three on a line.
+const SHOWN_TOKENS = 1500;
 const READABLE_FIELDS = 50;
 
-const cut = () => h("p.faint", "This is only the start. Download the value to see all of it.");
+const cut = () => h("p.faint.cut", "This is only the start. Download the value to see all of it.");
 
 export function json(value) {
   const block = h("pre.code");
-  let room = SHOWN_CHARACTERS;
+  let [room, drawn] = [SHOWN_CHARACTERS, 0];
   for (const [kind, text] of tokens(value)) {
     block.append(kind ? h(`span.json-${kind}`, text.slice(0, room)) : text);
-    if ((room -= text.length) < 0) return [block, cut()];
+    if ((room -= text.length) < 0 || ++drawn > SHOWN_TOKENS) return [block, cut()];
   }
   return block;
 }

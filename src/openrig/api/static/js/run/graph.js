@@ -21,7 +21,9 @@ function caption(step, children) {
   };
   if (step.total == null)
     return children && !step.child ? `${does[step.does]} · ${counted(children, "call")}` : does[step.does];
-  return `${step.loop === "each" ? `${count(step.done)} / ${count(step.total)}` : `↻ ${count(step.total)}`} · ${step.target ?? step.does}`;
+  const share =
+    step.done < step.total ? `${count(step.done)} / ${count(step.total)}` : counted(step.total, "item");
+  return `${step.loop === "each" ? share : counted(step.total, "iteration")} · ${step.target ?? step.does}`;
 }
 
 /** All that the drawing of a run depends on. */
