@@ -33,6 +33,30 @@ async def spender(job, ctx):
             usage.record(tokens=job["used"])
 
 
+async def gatherer(job, ctx):
+    async def call():
+        async with ctx.spend("one"):
+            note("calling", job=job)
+            await asyncio.sleep(job)
+            note("called", job=job)
+
+    await asyncio.gather(call(), call(), call())
+
+
+async def locker(job, ctx):
+    async with ctx.lock("only"), ctx.spend("slow"):
+        note("locked")
+
+
+async def talker(job, ctx):
+    note("began")
+    while not is_open("g"):
+        await asyncio.sleep(0.02)
+    print("something to store")
+    await asyncio.sleep(0.3)
+    note("ended")
+
+
 def blocking_spender(job, ctx):
     with ctx.spend(job.get("limit"), tokens=job["tokens"]) as usage:
         usage.record(tokens=job["used"], cost=0.25)

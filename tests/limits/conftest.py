@@ -17,6 +17,14 @@ agents:
   brief_spender: {python: agents.py:spender, timeout: 2s, retry: false}
   own_spender: {python: agents.py:spender, limit: one}
   blocking_spender: {python: agents.py:blocking_spender}
+  own_gatherer: {python: agents.py:gatherer, limit: one}
+  gatherer: {python: agents.py:gatherer, timeout: 1s, retry: false}
+  locker: {python: agents.py:locker}
+  talker: {python: agents.py:talker, timeout: 8s}
+  patient:
+    llm: {model: m, prompt: "${{ input }}"}
+    limit: one
+    retry: false
   write:
     llm: {model: m, prompt: "${{ input }}", params: {max_tokens: 100}, price: {input: 1000, output: 2000}}
     limit: provider
@@ -26,6 +34,8 @@ agents:
 limits:
   one: {concurrency: 1}
   daily: {tokens: 1000/day}
+  slow: {requests: 10/s, concurrency: 1}
+  meter: {tokens: 1000/day}
   wide: {concurrency: 100}
   provider: {requests: 20/s, tokens: 2000/s}
 flows:

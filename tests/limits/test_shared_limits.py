@@ -1,5 +1,7 @@
+import re
 import time
 
+import httpx2
 import pytest
 from shell import until
 
@@ -32,6 +34,34 @@ def test_a_parent_that_waits_for_its_child_holds_no_permit(fleet):
 def test_an_agent_may_spend_on_the_limit_that_it_holds(fleet):
     for run in fleet.client.submit_many("own_spender", [{"limit": "one"}] * 3):
         fleet.ended(run)
+
+
+def test_parallel_spends_on_the_limit_that_it_holds_take_turns(fleet):
+    fleet.client.run("own_gatherer", 0.05)
+    notes = fleet.notes("calling", job=0.05) + fleet.notes("called", job=0.05)
+    assert [note["what"] for note in sorted(notes, key=lambda note: note["time"])] == [
+        "calling",
+        "called",
+    ] * 3
+
+
+def test_a_call_that_hangs_times_out_though_another_of_its_attempt_waits(fleet):
+    assert fleet.ended(fleet.client.submit("gatherer", 1000), "failed").error.code == "timeout"
+
+
+def test_a_lock_s_holder_is_not_kept_from_its_slot_by_those_that_want_the_lock(fleet):
+    for run in fleet.client.submit_many("locker", [None] * 25):
+        fleet.ended(run)
+
+
+def test_a_call_without_an_estimate_waits_while_the_tokens_are_used_up(fleet):
+    fleet.client.run("spender", {"limit": "meter", "used": 1000})
+    runs = fleet.client.submit_many("spender", [{"limit": "meter"}] * 40)
+    assert fleet.client.wait(runs[0], 0.5).status != "completed"
+    metrics = httpx2.get(f"{fleet.client.url}/metrics").text
+    assert float(re.search(r'openrig_demand_tasks{agent="spender"} (\S+)', metrics)[1]) <= 16
+    for run in runs:
+        fleet.client.cancel(run)
 
 
 def test_cancelling_frees_permits_and_places_in_the_line(fleet):

@@ -1,3 +1,5 @@
+import time
+
 import psutil
 import redis
 from shell import until
@@ -56,11 +58,26 @@ def test_a_draining_worker_hands_back_the_tasks_at_its_gates(own_fleet):
     fleet.worker("single")
     holder = fleet.client.submit("single", {"gate": "g"})
     fleet.await_notes("began")
-    leaving = fleet.worker("brief", "echo")
+    leaving = fleet.worker("brief", "patient", "echo")
+    model_call = fleet.client.submit("patient", "x")
+    until(lambda: fleet.client.get(model_call).status == "running")
     waiters = fleet.client.submit_many("brief", range(4))
     fleet.client.run("echo", "after them")
     leaving.process.terminate()
     leaving.ends(0)
+    assert fleet.client.get(model_call).steps["main"].status == "pending"
     fleet.open("g")
     fleet.worker("brief")
     assert {fleet.ended(run).steps["main"].attempts for run in [holder, *waiters]} == {1}
+
+
+def test_a_finished_step_does_not_time_out_while_its_log_cannot_be_stored(own_fleet, own_servers):
+    fleet = own_fleet
+    fleet.worker("talker")
+    run = fleet.client.submit("talker")
+    (began,) = fleet.await_notes("began")
+    own_servers.postgres.kill()
+    fleet.open("g")
+    until(lambda: time.time() > began["time"] + 9)
+    own_servers.postgres.start()
+    assert fleet.ended(run).steps["main"].attempts == len(fleet.notes("ended")) == 1

@@ -107,7 +107,12 @@ def test_the_backlog_counts_tasks_in_postgresql_in_redis_and_on_offer(fleet):
     fleet.client.submit("wide", [0] * 150)
     fleet.client.submit_many("unserved", [0] * 1000)
     fleet.client.submit_many("far", [0, 1])
-    expected = {"backlog_tasks unserved": 1150, "demand_tasks unserved": 1150, "demand_tasks far": 2}
+    expected = {
+        "backlog_tasks unserved": 1150,
+        "demand_tasks unserved": 1150,
+        "backlog_tasks far": 2,
+        "demand_tasks far": None,
+    }
     shows(fleet.node, expected | {"agent_slots unserved": 0, "agent_slots held": 4, "workers": 1, "slots": 4})
     found = scrape(fleet.node)
     assert 0 < found["backlog_age_seconds far"] < found["backlog_age_seconds unserved"] < 300

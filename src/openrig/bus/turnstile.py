@@ -24,6 +24,8 @@ class Update(NamedTuple):
     pause_ms: int
     # Each with the time at which its call passed: the tokens used beyond the estimate, or below it.
     corrections: Sequence[tuple[int, int]]
+    # Those whose tasks wait here.
+    agents: Sequence[str]
     wants: Sequence[Want]
 
 
@@ -55,10 +57,14 @@ class Turnstile:
             update.held,
             update.pause_ms,
             len(update.corrections),
-            *chain(*update.corrections, *update.wants),
+            *chain(*update.corrections, [len(update.agents)], update.agents, *update.wants),
         )
         serial = next(self._serials)
         return Passage(*await self._server.run("pass_gate", *seat, serial, lease_ms, gate, *rules, *news))
+
+    async def limited_agents(self) -> set[str]:
+        """Also those that name their limit only as they spend."""
+        return {agent.decode() for agent in await self._server.inspect("limited_agents", 0)}
 
     async def status(self, gates: Mapping[str, Limit]) -> dict[str, GateStatus]:
         """Empty while no epoch is open."""

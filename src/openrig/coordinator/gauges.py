@@ -10,7 +10,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from openrig.bus.turnstile import GateStatus
 from openrig.coordinator.node import Node
 from openrig.core.errors import SetupError, UnavailableError
-from openrig.core.limits import Limit, gate_of_agent, gate_of_limit
+from openrig.core.limits import Limit
 from openrig.store.gauges import Load
 
 # For each server, so that a scrape tells of one that hangs before Prometheus gives up.
@@ -21,19 +21,21 @@ async def read_gauges(node: Node) -> list[Metric]:
     """What a server that is away would tell is left out: a zero would have an autoscaler stop workers."""
     engine, gates = node.engine, node.catalog.definition.gates
     statuses: dict[str, GateStatus] = {}
+    limited: set[str] = set()
     found: list[Metric] = []
     if gates and not engine.epochs.outage.cause:
         with suppress(UnavailableError, SetupError, TimeoutError):
             statuses = await asyncio.wait_for(node.bus.turnstile.status(gates), _PATIENCE_S)
+            limited = await asyncio.wait_for(node.bus.turnstile.limited_agents(), _PATIENCE_S)
     if not engine.outage.cause:
         with suppress(UnavailableError, SetupError, TimeoutError):
-            found = await asyncio.wait_for(_stored(node, statuses), _PATIENCE_S)
+            found = await asyncio.wait_for(_stored(node, limited), _PATIENCE_S)
     up = {"postgresql": bool(found), "redis": not engine.epochs.outage.cause}
     found.append(_gauge("server_up", "Whether the server answers this coordinator.", "server", up))
     return [*found, *_limits(gates, statuses)]
 
 
-async def _stored(node: Node, statuses: Mapping[str, GateStatus]) -> list[Metric]:
+async def _stored(node: Node, limited: set[str]) -> list[Metric]:
     workers = (await node.store.fleet.workers()).values()
     slots = Counter(dict.fromkeys(node.catalog.definition.hosted_agents, 0))
     for worker in workers:
@@ -48,25 +50,20 @@ async def _stored(node: Node, statuses: Mapping[str, GateStatus]) -> list[Metric
         GaugeMetricFamily("openrig_slots", "Slots of live workers.", sum(one.slots for one in workers)),
         _gauge("agent_slots", "Slots of the live workers that serve the agent.", "agent", slots),
         _gauge("open_runs", "Runs that have not ended.", "status", open_runs),
-        *_loads(node, loads, statuses),
+        *_loads(node, loads, limited),
     ]
 
 
-def _loads(node: Node, loads: Mapping[str, Load], statuses: Mapping[str, GateStatus]) -> Iterator[Metric]:
+def _loads(node: Node, loads: Mapping[str, Load], limited: set[str]) -> Iterator[Metric]:
     now, agents = node.engine.clock.now(), node.catalog.definition.agents
-    crowded = {gate for gate, status in statuses.items() if status.waiting_workers}
-    limited = {
-        name
-        for name, agent in agents.items()
-        if gate_of_agent(name) in crowded or (agent.limit and gate_of_limit(agent.limit) in crowded)
-    }
+    hosted = [name for name in loads if name not in agents or not agents[name].remote]
     running = {name: load.running for name, load in loads.items()}
     yield _gauge("running_tasks", "Tasks that run.", "agent", running)
     pending = {name: load.pending for name, load in loads.items()}
     yield _gauge("backlog_tasks", "Tasks that wait for a worker or a limit.", "agent", pending)
     ages = {name: max(0, now - (load.queued_at or now)) / 1000 for name, load in loads.items()}
     yield _gauge("backlog_age_seconds", "The longest wait among the tasks next in line.", "agent", ages)
-    demand = {name: running[name] + (0 if name in limited else pending[name]) for name in loads}
+    demand = {name: running[name] + (0 if name in limited else pending[name]) for name in hosted}
     yield _gauge("demand_tasks", "Tasks that run, or that would with more workers.", "agent", demand)
 
 

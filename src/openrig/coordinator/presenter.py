@@ -41,6 +41,7 @@ class Presenter:
         self._clock = clock
         self._redis = redis
         self.served_agents: frozenset[str] = frozenset()
+        self.has_limits = False
         # By agent: what may hold its tasks back, in words.
         self.restraints: dict[str, str] = {}
 
@@ -123,7 +124,7 @@ class Presenter:
             return f"{step} waits for run {called[0]}"
         # Waiting for a child or a limit spends no timeout.
         is_late = self._clock.now() > (attempt.started_at or 0) + state.step_of(task).timeout_ms
-        if is_late and not task.has_notes and not restraint:
+        if is_late and not (task.has_notes or restraint or self.has_limits):
             return f"{step} has timed out, and worker {attempt.worker} is stopping it"
         return f"{step} is running on worker {attempt.worker}{restraint}"
 

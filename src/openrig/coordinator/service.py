@@ -59,6 +59,7 @@ class Coordinator:
         bench = Bench(store, catalog, Intake(store, rng), RunCache(store.runs), url)
         self._engine = Engine(bench, bus, lease_ms, rng, self._committed, self._consult)
         self._engine.presenter.restraints = catalog.restraints()
+        self._engine.presenter.has_limits = bool(definition.limits)
         self._orders = Orders(store.queue, self._engine)
         self.queries = Queries(store, catalog, self._engine, self._watchers, self._loader)
         self.sessions = SessionQueries(store, self.queries)

@@ -46,6 +46,7 @@ def assignment(state: RunState, task: Task) -> Assignment:
         origin=task.origin,
         plan=step.plan,
         band=task.band,
+        resumed=task.attempt.started_at is not None,
         budgeted=bool(state.run.payers),
         trace=state.run.trace,
     )

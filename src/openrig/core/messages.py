@@ -55,6 +55,8 @@ class Assignment(Struct, omit_defaults=True, kw_only=True, gc=False):
     # It is a planner's, who may use these agents.
     plan: tuple[str, ...] | None = None
     band: int = 0
+    # The attempt was suspended, and goes on.
+    resumed: bool = False
     # Its calls must reserve from a budget.
     budgeted: bool = False
     # The `traceparent` that its run was started under.

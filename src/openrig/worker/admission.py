@@ -1,12 +1,13 @@
 """Which gates each attempt must pass, before it begins and for each call that it spends on."""
 
 import asyncio
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from openrig.bus.turnstile import Want
 from openrig.core.limits import gate_of_agent, gate_of_limit
+from openrig.core.messages import Assignment
 from openrig.definitions.agents import Agent
 from openrig.definitions.model import RigDefinition
 from openrig.worker.frames import Enter, Leave, Pause
@@ -23,10 +24,13 @@ class _Holder:
     # For the attempt as a whole.
     needs: list[Need] = field(default_factory=list)
     spends: dict[int, Need] = field(default_factory=dict)
+    # Spends on the limit that it holds a permit of. The first has that permit, and the others wait for it.
+    borrowers: deque[Need] = field(default_factory=deque)
     # Its request is charged, and no spend has made use of that.
     has_request: bool = False
     # A model's agent that has yet to make its first call.
     will_spend: bool = False
+    has_called: bool = False
     is_ahead: bool = False
     waits_since: float | None = None
     waited_s: float = 0.0
@@ -50,6 +54,9 @@ class Admission:
     def is_gated(self, agent: str) -> bool:
         return self._agents[agent].limit is not None or self._agents[agent].concurrency is not None
 
+    def is_held_up(self, agent: str) -> bool:
+        return self._ahead[agent] >= _AHEAD
+
     def allowance(self, agent: str, most: int) -> int:
         """How many tasks of the agent to take."""
         if self._ahead[agent] or self.is_gated(agent):
@@ -63,12 +70,21 @@ class Admission:
     def is_spending(self, token: str) -> bool:
         return token in self._holders and bool(self._holders[token].spends)
 
-    def enter(self, token: str, agent: str, then: Callable[[], None]) -> None:
+    def is_calling(self, token: str) -> bool:
+        return token in self._holders and any(need.passed for need in self._holders[token].spends.values())
+
+    def is_midway(self, token: str) -> bool:
+        """It spends, and a rerun from the top might repeat something. Before a model's first call, none."""
+        holder = self._holders.get(token)
+        return bool(holder and holder.spends and (holder.has_called or not self._agents[holder.agent].llm))
+
+    def enter(self, assignment: Assignment, then: Callable[[], None]) -> None:
         """Before an attempt of a gated agent. A model's limit is charged for each call instead."""
+        agent = assignment.agent
         spec = self._agents[agent]
-        holder = self._holders[token] = _Holder(agent, will_spend=bool(spec.llm and spec.limit))
+        holder = self._holders[assignment.token] = _Holder(agent, will_spend=bool(spec.llm and spec.limit))
         holder.has_request = bool(spec.limit and not spec.llm)
-        self._pass_all(holder, self._gates_of(agent), 1, then)
+        self._pass_all(holder, self._gates_of(agent), int(not assignment.resumed), then)
 
     def rest(self, token: str) -> None:
         """An attempt that waits for a child holds no permit, which the child may need."""
@@ -92,11 +108,15 @@ class Admission:
             return False
         holder = self._holders.setdefault(frame.token, _Holder(agent))
         # With a second permit, attempts that hold all the first ones would wait for each other for ever.
-        is_own = any(need.gate == gate for need in holder.needs)
+        is_own = any(need.gate == gate and need.passed for need in holder.needs)
         want = Want(int(not is_own), int(not (is_own and holder.has_request)), frame.tokens)
         holder.has_request &= not is_own
         holder.will_spend = False
-        holder.spends[frame.number] = self._ask(holder, gate, want, then)
+        need = holder.spends[frame.number] = self._need(holder, gate, want, then)
+        if is_own and self._gates.counts_permits(gate):
+            holder.borrowers.append(need)
+        if need not in holder.borrowers or len(holder.borrowers) == 1:
+            self._gates.ask(need)
         self._note(holder)
         return True
 
@@ -104,6 +124,11 @@ class Admission:
         holder = self._holders.get(frame.token)
         if holder and (need := holder.spends.pop(frame.number, None)):
             self._gates.settle(need, frame.tokens)
+            if need in holder.borrowers:
+                had_permit = holder.borrowers[0] is need
+                holder.borrowers.remove(need)
+                if had_permit and holder.borrowers:
+                    self._gates.ask(holder.borrowers[0])
             self._note(holder)
 
     def pause(self, frame: Pause, agent: str) -> None:
@@ -126,22 +151,22 @@ class Admission:
     def _pass_all(self, holder: _Holder, gates: list[str], requests: int, then: Callable[[], None]) -> None:
         if gates:
             want = Want(1, requests, 0)
-            need = self._ask(
+            need = self._need(
                 holder, gates[0], want, lambda: self._pass_all(holder, gates[1:], requests, then)
             )
             holder.needs.append(need)
+            self._gates.ask(need)
         self._note(holder)
         if not gates:
             then()
 
-    def _ask(self, holder: _Holder, gate: str, want: Want, then: Callable[[], None]) -> Need:
+    def _need(self, holder: _Holder, gate: str, want: Want, then: Callable[[], None]) -> Need:
         def on_pass() -> None:
+            holder.has_called |= bool(holder.spends)
             self._note(holder)
             then()
 
-        need = Need(gate, want, on_pass)
-        self._gates.ask(need)
-        return need
+        return Need(gate, holder.agent, want, on_pass)
 
     def _note(self, holder: _Holder) -> None:
         waits = any(need.passed is None for need in (*holder.needs, *holder.spends.values()))

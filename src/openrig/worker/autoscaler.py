@@ -9,7 +9,7 @@ from openrig.bus.turnstile import GateStatus
 from openrig.bus.work import Backlog
 from openrig.core.limits import Limit
 from openrig.definitions.model import RigDefinition
-from openrig.worker.admission import gates_of
+from openrig.worker.admission import Admission, gates_of
 from openrig.worker.lease import Lease
 from openrig.worker.pool import Pool
 
@@ -27,6 +27,7 @@ class Autoscaler:
         bus: Bus,
         lease: Lease,
         pool: Pool,
+        admission: Admission,
         definition: RigDefinition,
         agents: Sequence[str],
         bounds: range,
@@ -34,6 +35,7 @@ class Autoscaler:
         self._bus = bus
         self._lease = lease
         self._pool = pool
+        self._admission = admission
         self._limits = definition.gates
         self._gates = {agent: gates_of(definition.agents[agent]) for agent in agents}
         self._bounds = bounds
@@ -73,7 +75,8 @@ class Autoscaler:
         agents = [
             agent
             for agent, gates in self._gates.items()
-            if not gates or (not self._pool.room and full.isdisjoint(gates))
+            if not self._admission.is_held_up(agent)
+            and (not gates or (not self._pool.room and full.isdisjoint(gates)))
         ]
         return await self._bus.work.backlog(seat, agents)
 

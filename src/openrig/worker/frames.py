@@ -45,10 +45,12 @@ class Waiting(Frame):
     suspend: bool
     # Its timeout goes on running.
     timed: bool
+    holds_lock: bool = False
 
 
 class Resuming(Frame):
     token: str
+    holds_lock: bool
 
 
 class Enter(Frame):

@@ -20,6 +20,7 @@ _NEVER = float("inf")
 @dataclass(eq=False)
 class Need:
     gate: str
+    agent: str
     want: Want
     on_pass: Callable[[], None]
     # Once it has passed: in which epoch, and when on its clock.
@@ -58,6 +59,9 @@ class Gates:
 
     def __contains__(self, gate: str) -> bool:
         return gate in self._gates
+
+    def counts_permits(self, gate: str) -> bool:
+        return self._gates[gate].limit.concurrency is not None
 
     @property
     def permits(self) -> dict[str, int]:
@@ -115,7 +119,8 @@ class Gates:
     async def _update(self, seat: Seat, name: str, gate: _Gate) -> None:
         needs = list(islice(gate.waiting, self._room()))
         corrections = [(time, amount) for epoch, time, amount in gate.corrections if epoch == seat.epoch]
-        update = Update(gate.held, gate.pause_ms, corrections, [need.want for need in needs])
+        agents = list({need.agent for need in gate.waiting})
+        update = Update(gate.held, gate.pause_ms, corrections, agents, [need.want for need in needs])
         gate.corrections, gate.pause_ms, gate.due = [], 0, _NEVER
         try:
             passage = await self._turnstile.pass_gate(seat, self._lease_ms, name, gate.limit, update)

@@ -27,6 +27,7 @@ from openrig.core.messages import (
     Suspended,
 )
 from openrig.worker.admission import Admission
+from openrig.worker.countdown import Countdown
 from openrig.worker.frames import (
     Answer,
     Enter,
@@ -68,9 +69,9 @@ class _Job:
     # It is yet to pass its gates.
     is_gated: bool = False
     timer: asyncio.TimerHandle | None = None
-    # On the loop's clock. While the attempt waits, it is since when, and the deadline moves with it.
-    deadline: float = 0.0
-    waits_since: float | None = None
+    countdown: Countdown | None = None
+    # The sequence number of its latest request.
+    asked: int = 0
     # How to report it once it has stopped, if it was stopped for waiting.
     suspension: Suspended | None = None
     awaits_start: bool = False
@@ -124,18 +125,13 @@ class Jobs:
         for job in list(self.held.values()):
             if job.is_gated:
                 self._ended(job, Returned(token=job.token))
-            elif (
-                job.member and job.token in job.member.waiting and not self._admission.is_spending(job.token)
-            ):
+            elif job.member and job.token in job.member.waiting and not self._admission.is_midway(job.token):
                 self._suspend(job, timed=False)
 
-    def place_ready(self) -> bool:
-        """Returns whether the last of them was just placed."""
-        had_some = bool(self.ready)
+    def place_ready(self) -> None:
         while self.ready and (self.ready[0].settled or self._pool.room):
             if not (job := self.ready.popleft()).settled:
                 self._place(job)
-        return had_some and not self.ready
 
     def on_reply(self, reply: Reply) -> None:
         job = self.held.get(reply.token)
@@ -153,6 +149,8 @@ class Jobs:
                 self._place(job)
         elif job.member:
             job.member.runner.send(Answer(reply))
+            if job.countdown and reply.seq == job.asked:
+                job.countdown.answered()
 
     def on_frame(self, frame: FromChild) -> None:
         assert isinstance(frame, Stopped | Succeeded | Failed | Request | Waiting | Resuming | Spending)
@@ -172,10 +170,10 @@ class Jobs:
         elif isinstance(frame, Waiting):
             self._rest(job, job.member, frame)
         elif isinstance(frame, Resuming):
-            self._cancel_timer(job)
-            resume = partial(self._pool.resume, job.member, job.token, lambda: self._proceed(job))
-            self._admission.resume(job.token, resume)
-        else:
+            self._resume(job, job.member, frame)
+        elif job.countdown:
+            job.asked = frame.seq
+            job.countdown.asked()
             self._post(job, frame)
 
     def on_death(self, tokens: list[str], cause: str) -> None:
@@ -215,7 +213,7 @@ class Jobs:
         elif self._keeps_waiting:
             job.is_gated = True
             self.unplaced.discard(job.token)
-            self._admission.enter(job.token, assignment.agent, lambda: self._admit(job))
+            self._admission.enter(assignment, lambda: self._admit(job))
         else:
             self._ended(job, Returned(token=job.token))
 
@@ -261,45 +259,67 @@ class Jobs:
         member.runner.send(Execute(job.assignment))
         job.assignment.input = b""
         timeout_s = job.assignment.timeout_ms / 1000
-        job.deadline = now + timeout_s
+        job.countdown = Countdown(self._loop, timeout_s)
         job.timer = self._loop.call_later(min(_ANNOUNCE_S, timeout_s), self._lasts, job)
 
     def _lasts(self, job: _Job) -> None:
         self._announce(job)
-        job.timer = self._loop.call_at(job.deadline, self._stop, job, True)
+        self._count_down(job, True)
+
+    def _count_down(self, job: _Job, runs: bool) -> None:
+        if job.countdown and runs and not job.fenced:
+            job.countdown.run(partial(self._stop, job, True))
+        elif job.countdown:
+            job.countdown.pause()
 
     def _rest(self, job: _Job, member: Member, frame: Waiting) -> None:
         self._cancel_timer(job)
-        if job.waits_since is None:
-            job.waits_since = self._loop.time()
-        if not frame.suspend and self._admission.is_spending(job.token):
-            # It is in the middle of its work, so it keeps its permits and stays in memory.
-            self._announce(job)
-            self._pool.rest(member, job.token)
-        elif frame.suspend or not self._keeps_waiting or len(member.waiting) >= _MOST_WAITING:
+        token, admission = job.token, self._admission
+        may_stay = self._keeps_waiting and len(member.waiting) < _MOST_WAITING
+        if frame.suspend or not (may_stay or admission.is_midway(token)):
             self._suspend(job, frame.timed)
+            return
+        if admission.is_spending(token):
+            self._announce(job)
         else:
             job.timer = self._loop.call_later(_KEEP_WAITING_S, self._suspend, job, False)
-            self._admission.rest(job.token)
-            self._pool.rest(member, job.token)
+            # Those that want its lock would take its permits, and keep them.
+            if not frame.holds_lock:
+                admission.rest(token)
+        self._pool.rest(member, token)
+        self._count_down(job, admission.is_calling(token))
+
+    def _resume(self, job: _Job, member: Member, frame: Resuming) -> None:
+        self._cancel_timer(job)
+        self._count_down(job, False)
+        # Those that want its lock may have all the slots.
+        resume = partial(self._pool.resume, member, job.token, partial(self._proceed, job), frame.holds_lock)
+        self._admission.resume(job.token, resume)
 
     def _spend(self, job: _Job, member: Member, frame: Spending) -> None:
         assert job.assignment
         agent, send = job.assignment.agent, member.runner.send
+
+        def changed(word: Entered | None) -> None:
+            if word:
+                send(word)
+            # While one of its calls is under way, it is not just waiting.
+            if job.token in member.waiting:
+                self._count_down(job, self._admission.is_calling(job.token))
+
         if isinstance(frame, Enter):
-            if not self._admission.spend(frame, agent, partial(send, Entered(job.token, frame.number))):
+            if not self._admission.spend(frame, agent, lambda: changed(Entered(job.token, frame.number))):
                 send(Entered(job.token, frame.number, known=False))
         elif isinstance(frame, Leave):
             self._admission.settle(frame)
+            changed(None)
         else:
             self._admission.pause(frame, agent)
 
     def _proceed(self, job: _Job) -> None:
-        if job.member and not job.fenced and job.waits_since is not None:
-            job.deadline += self._loop.time() - job.waits_since
-            job.waits_since = None
-            job.timer = self._loop.call_at(job.deadline, self._stop, job, True)
+        if job.member and not job.fenced:
             job.member.runner.send(Proceed(job.token))
+            self._count_down(job, True)
 
     def _suspend(self, job: _Job, timed: bool) -> None:
         if not job.fenced:
@@ -331,6 +351,7 @@ class Jobs:
 
     def _ended(self, job: _Job, ending: Ending | None, rest: Progress | None = None) -> None:
         self._cancel_timer(job)
+        self._count_down(job, False)
         self._leave_gates(job)
         if job.member:
             self._pool.release(job.member, job.token)

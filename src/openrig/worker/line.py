@@ -55,6 +55,7 @@ class Line:
         self._seq = 0
         self._reply: asyncio.Future[Reply] | None = None
         self._saved: set[str] = set()
+        self._locks: set[str] = set()
         self._open = True
         self._delegations = count()
         self.gathered = Gatherer(self._token, self.flush)
@@ -161,9 +162,12 @@ class Line:
         return {entry.key: entry.value or b"" for entry in await self.scan("thread", prefix, last)}
 
     async def try_lock(self, name: str) -> bool:
-        return (await self._ask(Lock(token=self._token, name=name))).version is not None
+        if (await self._ask(Lock(token=self._token, name=name))).version is not None:
+            self._locks.add(name)
+        return name in self._locks
 
     async def unlock(self, name: str) -> None:
+        self._locks.discard(name)
         # The lock of an attempt that is over is free already.
         with suppress(OpenRigError):
             await self._ask(Lock(token=self._token, name=name, release=True))
@@ -267,7 +271,8 @@ class Line:
         self.proceed()
         if self._open:
             self._slot = None if self._waits else asyncio.Event()
-            self._send(waiting if self._waits else Resuming(self._token))
+            waiting.holds_lock = bool(self._locks)
+            self._send(waiting if self._waits else Resuming(self._token, waiting.holds_lock))
 
 
 def _over() -> OpenRigError:

@@ -89,6 +89,10 @@ class Pool:
         return len(self._serving) + len(self._relaunches)
 
     @property
+    def has_resuming(self) -> bool:
+        return any(member.resuming for member in self._members)
+
+    @property
     def is_growing(self) -> bool:
         return bool(self._relaunches)
 
@@ -141,10 +145,13 @@ class Pool:
         self._grant_slots(member)
         self._on_room()
 
-    def resume(self, member: Member, token: str, proceed: Callable[[], None]) -> None:
-        """It gets the next free slot, ahead of any new attempt."""
+    def resume(self, member: Member, token: str, proceed: Callable[[], None], at_once: bool) -> None:
+        """It gets the next free slot, ahead of any new attempt. At once, it may be one too many."""
         member.waiting.discard(token)
-        member.resuming[token] = proceed
+        if at_once:
+            proceed()
+        else:
+            member.resuming[token] = proceed
         self._grant_slots(member)
 
     def retire(self, member: Member, token: str) -> None:

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from openrig.core.agent_api import RetryLater
 from openrig.core.errors import InvalidValueError
 from openrig.core.values import check_name
+from openrig.worker.failures import AttemptError
 from openrig.worker.link import Link
 
 _MOST = 10**12
@@ -50,6 +51,11 @@ async def spend(
     except RetryLater as later:
         if limit is not None:
             link.pause(limit, later.after_ms)
+        raise
+    except AttemptError as error:
+        # Before the permit is given back, or the next call would get a 429 too.
+        if limit is not None and error.failed.throttled:
+            link.pause(limit, error.failed.retry_after_ms)
         raise
     finally:
         if entry is not None:

@@ -48,6 +48,8 @@ class Supervisor:
         self._room = Signal()
         self._progress = Signal()
         self._draining = False
+        # Something that has passed a gate waits for a slot.
+        self._gates_are_held = False
         self._autoscaler: Autoscaler | None = None
         # The reply to a claim was lost, so Redis may count tasks as ours that we have not seen.
         self._claim_in_doubt = False
@@ -98,7 +100,7 @@ class Supervisor:
         if most_processes > processes:
             bounds = range(processes, most_processes + 1)
             self._autoscaler = Autoscaler(
-                self._bus, self._lease, self._pool, self._definition, self._agents, bounds
+                self._bus, self._lease, self._pool, self._admission, self._definition, self._agents, bounds
             )
             loops.append(self._autoscaler.tick)
         try:
@@ -113,7 +115,8 @@ class Supervisor:
             await self._lease.leave()
 
     def _changed(self) -> None:
-        if self._jobs.place_ready():
+        self._jobs.place_ready()
+        if self._gates_are_held and self._gate_room():
             self._gates.wake_waiting()
         self._room.give()
         self._progress.give()
@@ -128,7 +131,8 @@ class Supervisor:
 
     def _gate_room(self) -> int:
         """One even without a free slot, or other agents' tasks would always take the next."""
-        return 0 if self._jobs.ready else max(1, min(self._free_slots(), _MOST_AT_ONCE))
+        self._gates_are_held = bool(self._jobs.ready) or self._pool.has_resuming
+        return 0 if self._gates_are_held else max(1, min(self._free_slots(), _MOST_AT_ONCE))
 
     def _allowances(self) -> dict[str, int]:
         most = min(self._free_slots(), _MOST_AT_ONCE)

@@ -57,6 +57,10 @@ for _ = 1, corrections do
   local time, amount = tonumber(arg()), tonumber(arg())
   add(tokens, amount > 0 and now or time, amount)
 end
+local agents = {}
+for i = 1, tonumber(arg()) do
+  agents[i] = arg()
+end
 sum_up(requests)
 sum_up(tokens)
 local has_freed = own < tonumber(redis.call('HGET', holders, worker) or 0) or corrections > 0
@@ -96,7 +100,7 @@ while position < #ARGV and not is_waiting do
     wait_ms = 0
   elseif is_full(requests, calls) then
     wait_ms = requests.frees_in
-  elseif is_full(tokens, amount) then
+  elseif is_full(tokens, math.max(amount, calls)) then
     wait_ms = tokens.frees_in
   else
     is_waiting, passed, held, own = false, passed + 1, held + permits, own + permits
@@ -111,6 +115,10 @@ if passed > 0 or not is_waiting then
 end
 if is_waiting then
   redis.call('ZADD', line, 'NX', redis.call('HINCRBY', marker, 'turns', 1), worker)
+  -- A worker that waits asks again within a second.
+  for _, agent in ipairs(agents) do
+    redis.call('ZADD', prefix .. 'limited', now + 1500, agent)
+  end
 end
 if passed > 0 then
   if steps then
