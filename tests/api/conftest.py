@@ -32,6 +32,14 @@ flows:
     steps:
       first: {agent: echo}
       second: {agent: echo, needs: [first]}
+  wrapped:
+    steps:
+      items: {agent: echo, each: "${{ [1, 2] }}", input: "${{ input }}"}
+  wrapped_and_taken_singly:
+    output: ${{ steps.singly }}
+    steps:
+      items: {agent: echo, each: "${{ [1, 2] }}", input: "${{ input }}"}
+      singly: {agent: echo, each: "${{ steps.items }}", input: "${{ item | length }}"}
   typed:
     input_schema: {type: object, required: [name]}
     steps:

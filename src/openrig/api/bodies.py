@@ -4,6 +4,7 @@ import asyncio
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 import msgspec
@@ -11,12 +12,14 @@ from starlette.requests import Request
 
 from openrig.api.problems import unknown_name
 from openrig.core.errors import InvalidValueError, RefusedError
-from openrig.core.values import MAX_VALUE_BYTES, encode_value, parse_json
+from openrig.core.values import MAX_VALUE_BYTES, parse_json, respell
 
 MAX_REQUEST_BYTES = 64 * 2**20
 # Up to here, parsing is quicker than handing over to a thread.
 _INLINE_BYTES = 64 * 2**10
 _EXPLAINED_BYTES = 2**20
+# One at a time: the objects of a large body can take 50 times its size, and under the GIL more is no faster.
+_PARSER = ThreadPoolExecutor(1, "openrig-parser")
 
 _UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*?)`(?: - at `\$\.(.*)`)?", re.DOTALL)
 
@@ -33,7 +36,9 @@ async def read_body(request: Request, parse: Callable[[bytes], Parsed]) -> Parse
             raise _request_too_large()
         chunks.append(chunk)
     body = b"".join(chunks).removeprefix(BOM_UTF8)
-    return parse(body) if size <= _INLINE_BYTES else await asyncio.to_thread(parse, body)
+    if size <= _INLINE_BYTES:
+        return parse(body)
+    return await asyncio.get_running_loop().run_in_executor(_PARSER, parse, body)
 
 
 def _request_too_large() -> RefusedError:
@@ -73,9 +78,4 @@ def stored_value(raw: msgspec.Raw, what: str) -> bytes:
         if len(text) - 5 * text.count(b"\\u") - text.count(b"\\/") > MAX_VALUE_BYTES:
             message = f"{what} is over the limit of {MAX_VALUE_BYTES >> 20} MiB. Pass a path or URL instead."
             raise InvalidValueError(message, code="value_too_large")
-    try:
-        value = msgspec.json.decode(text)
-    except (msgspec.DecodeError, RecursionError):
-        # The slower parser says what is wrong, and where.
-        value = parse_json(text, what)
-    return encode_value(value, what)
+    return respell(text, what)

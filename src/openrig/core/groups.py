@@ -14,7 +14,7 @@ from openrig.core.records import FIRST_ITEM, Failure, Group, Task
 from openrig.core.run_state import RunState
 from openrig.core.scope import NULL, Source, decoded, encoded, evaluate, is_oversize, require
 from openrig.core.states import TaskStatus
-from openrig.core.values import MAX_VALUE_BYTES, encode_value, safe_text
+from openrig.core.values import MAX_VALUE_BYTES, encode_value, is_too_deep, safe_text
 
 MOST_ITEMS = 100_000
 # The most items that one command begins, and that wait for a worker at once. So a command stays short,
@@ -161,6 +161,8 @@ def _gather(state: RunState, head: Task, group: Group) -> None:
         output = b"[%b]" % b",".join(
             NULL if item.output is None else state.values[item.output] for item in items
         )
+        # The list is one level deeper than its items.
+        output = None if is_too_deep(output) else output
     state.record_for(head, "items_ended", failed=len(errors))
     # Shorter the more there are, so that the list is always a value that a step can take.
     room = min(_SHOWN_ERROR, 2_000_000 // (len(errors) + 1))

@@ -13,7 +13,7 @@ from openrig.core.records import RUN_INPUT, Task
 from openrig.core.run_state import RunState
 from openrig.core.snapshot import iso_time
 from openrig.core.states import TaskStatus
-from openrig.core.values import MAX_VALUE_BYTES, decode_value
+from openrig.core.values import MAX_DEPTH, MAX_VALUE_BYTES, decode_value
 
 NULL = b"null"
 RUN_FIELDS = ("id", "flow", "session", "scheduled_at")
@@ -48,7 +48,7 @@ def decoded(state: RunState, source: Source | None) -> Any:
 
 
 def is_oversize(task: Task) -> bool:
-    """Whether it is an `each` whose outputs are too large together to be one value."""
+    """Whether it is an `each` whose outputs are too large or deep together to be one value."""
     return task.status is TaskStatus.COMPLETED and task.output is None
 
 
@@ -118,7 +118,8 @@ def _require_undecoded(state: RunState, sources: Iterable[Source | None]) -> Non
 
 def _too_large(step: str) -> InvalidValueError:
     return InvalidValueError(
-        f'the outputs of step "{step}" are over the limit of {MAX_VALUE_BYTES >> 20} MiB together. '
+        f'the outputs of step "{step}" are over the limit of {MAX_VALUE_BYTES >> 20} MiB together, '
+        f"or as a list are nested more than {MAX_DEPTH} deep. "
         f"Take them one by one, with each: ${{{{ steps.{step} }}}}.",
         code="value_too_large",
     )

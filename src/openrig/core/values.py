@@ -6,14 +6,17 @@ unchanged, so each is walked first, and refused with the path of the part that J
 
 import dataclasses
 import datetime
+import gc
 import json
 import math
 import sys
-from collections.abc import Mapping
+from array import array
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from enum import Enum
+from itertools import accumulate
 from pathlib import PurePath
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 
 import msgspec
@@ -29,9 +32,17 @@ MAX_INTEGER_DIGITS = 4000
 # Indentation and \u escapes make a text longer than the value that it holds.
 _MAX_TEXT_BYTES = 4 * MAX_VALUE_BYTES
 _INTEGER_BOUND = 10**MAX_INTEGER_DIGITS
+_LARGE_BYTES = 2**20
+_LONG_DIGITS = b"0" * (MAX_INTEGER_DIGITS + 1)
+_ALL_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+# An opening bracket becomes the signed byte 1, and a closing one -1.
+_LEVEL_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
 _TOO_LONG = f"has an integer of more than {MAX_INTEGER_DIGITS} digits"
 _SURROGATE = "a lone surrogate, which is not valid Unicode"
+
+Read = TypeVar("Read")
 
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
@@ -66,7 +77,43 @@ def encode_value(value: object, what: str = "the value") -> bytes:
 
 def decode_value(data: bytes | msgspec.Raw) -> Any:
     """Read what `encode_value` wrote. Text from outside goes through `parse_json`."""
-    return _decode(data)
+    return _decode(data) if len(data) < _LARGE_BYTES else _uncollected(_decode, data)
+
+
+def respell(text: bytes, what: str) -> bytes:
+    """JSON text from outside, as `encode_value` writes it. Only a value that may be refused is walked."""
+    try:
+        encoded = _uncollected(lambda data: _encode(_decode(data)), text)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        # The slower parser says what is wrong, and where.
+        return encode_value(parse_json(text, what), what)
+    if len(encoded) > MAX_VALUE_BYTES:
+        raise _too_large(what)
+    if is_too_deep(encoded) or _LONG_DIGITS in encoded.translate(_ALL_ZEROS):
+        return encode_value(decode_value(encoded), what)
+    return encoded
+
+
+def is_too_deep(encoded: bytes) -> bool:
+    """For valid JSON. It builds no objects, of which a large value may have millions."""
+    if encoded.count(b"[") + encoded.count(b"{") <= MAX_DEPTH:
+        return False
+    unescaped = encoded.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # Two quotes side by side can go without moving anything into or out of a string.
+    marks = unescaped.translate(_LEVEL_STEPS, _NOT_STRUCTURE).replace(b'""', b"")
+    steps = array("b", b"".join(marks.split(b'"')[::2]))
+    return max(accumulate(steps), default=0) > MAX_DEPTH
+
+
+def _uncollected(read: Callable[[Any], Read], data: bytes | msgspec.Raw) -> Read:
+    """Decoded JSON has no cycles, and looking for them would take most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return read(data)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def parse_json(data: bytes | str, what: str) -> Any:
@@ -168,11 +215,13 @@ def _plain_container(value: Any, depth: int, room: list[int]) -> Any:
     if room[0] < 0:
         raise _TooLargeError
     depth += 1
+    is_plain = True
     if type(value) is list:
         items = []
         try:
             for item in value:
-                items.append(_plain(item, depth, room))
+                items.append(plain := _plain(item, depth, room))
+                is_plain = is_plain and plain is item
         except _NotJsonError as refusal:
             refusal.path.append(len(items))
             refusal.containers.append(id(value))
@@ -182,17 +231,20 @@ def _plain_container(value: Any, depth: int, room: list[int]) -> Any:
         checked = {}
         for key, item in value.items():
             if type(key) is not str or not key.isascii():
+                is_plain = is_plain and type(key) is str
                 key = _plain_key(key)
             room[0] -= len(key)
             try:
-                checked[key] = _plain(item, depth, room)
+                checked[key] = plain = _plain(item, depth, room)
             except _NotJsonError as refusal:
                 refusal.path.append(key)
                 refusal.containers.append(id(value))
                 raise
+            is_plain = is_plain and plain is item
     if room[0] < 0:
         raise _TooLargeError
-    return checked
+    # Keeping the copy would double the memory of a large value.
+    return value if is_plain else checked
 
 
 def _plain_key(key: object) -> str:
