@@ -22,6 +22,7 @@ SCOPE = {
         ("${{ input.items | map(attribute='n') | select('odd') }}", [1]),
         ("${{ input.items | sort(attribute='n') | join('+', attribute='n') }}", "1+2"),
         ("${{ input.items | sum(attribute='n') }}", 3),
+        ("${{ [input.items[1:], 'abc'[::-1], 'abc'[:0]] }}", [[{"n": 1}], "cba", ""]),
         ("${{ input.名.keys() }}", ["z", "a"]),
         ("is ${{ input.名 }}", 'is {"z": "<中>", "a": null}'),
         ("${{ input.名 | tojson }}", '{"z": "<中>", "a": null}'),
@@ -53,6 +54,7 @@ def test_expressions_give_json_data(template, expected):
         "input.absent | items",
         "input.absent ~ 'x'",
         "input.absent.lower()",
+        "input.absent[1:]",
         "steps.skipped.absent",
     ],
 )
@@ -91,8 +93,10 @@ def test_data_cannot_make_an_expression_costly(source):
 
 
 @pytest.mark.parametrize(
-    "source", ["1 / 0", "'nan' | float", "(-1) ** 0.5", "input.__class__", "{1: 2}", "1 if 0"]
+    "source",
+    ["1 / 0", "'nan' | float", "(-1) ** 0.5", "input.__class__", "{1: 2}", "1 if 0", "1[0:]", "'%c' % 55296"],
 )
+@pytest.mark.filterwarnings("error")
 def test_every_failure_is_an_expression_error(source):
     with pytest.raises(ExpressionError, match="cannot evaluate"):
         render("${{ " + source + " }}", SCOPE)

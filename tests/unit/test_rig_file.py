@@ -96,6 +96,8 @@ WRONG = {
     "section": (ONE + "schedule: {}\n", '3: unknown key "schedule". Did you mean "schedules"'),
     "schema": ("agents:\n  a: {command: [x], input_schema: {type: text}}\n", "2: .*schema is not valid"),
     "schema file": ("agents:\n  a: {command: [x], input_schema: s.json}\n", '2: .*no file "s.json"'),
+    "long file name": ("agents:\n  a: {command: [x], input_schema: " + "s" * 300 + "}\n", "2: .*no file"),
+    "escape": ('agents:\n  a: {command: [x], timeout: "\\e[2J"}\n', r'2: .*"\\x1b\[2J" is not a duration'),
     "shared name": (ONE + "flows:\n  a: {steps: {s: {agent: a}}}\n", "4: .*already the name of an agent"),
     "agent": (STEPS + "      s: {agent: b}\n", '6: .*"b" is not an agent'),
     "hyphen": (STEPS + "      s-1: {agent: a}\n", "6: .*only letters"),
@@ -150,3 +152,19 @@ def test_the_two_forms_in_the_manual_define_the_same_flow(saved):
     as_yaml = load(saved(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]))
     as_python = load(saved(re.search(r"```python\n(.*?)```", manual, re.DOTALL)[1], "manual_rig.py"))
     assert as_yaml.flows["notes"] == as_python.flows["notes"]
+
+
+def test_a_file_may_fill_its_limit_also_through_aliases(saved):
+    def twice(size):
+        return saved(f"agents:\n  a: &a {{remote: true, description: {'x' * size}}}\n  b: *a\n")
+
+    assert len(load(twice(2**19 - 50)).agents["b"].description) == 2**19 - 50
+    assert "aliases expanded" in problems(twice(2**19))[0]
+    assert load(saved(ONE.ljust(2**20, "#"))).agents
+
+
+@pytest.mark.parametrize("file", ["x" * 300 + ".py", "x" * 300 + "/a.py"], ids=["file", "folder"])
+def test_an_agent_file_whose_name_is_too_long_is_missing(saved, file):
+    definition = load(saved(f"agents:\n  a: {{python: {file}:f}}\n"))
+    with pytest.raises(DefinitionError, match="there is no file"):
+        check_files(definition)

@@ -5,6 +5,7 @@ import re
 from datetime import timedelta
 from decimal import Decimal
 
+from openrig.core.spelling import quoted
 from openrig.core.values import safe_text
 
 _UNIT_MS = {"d": 86_400_000, "h": 3_600_000, "m": 60_000, "s": 1_000, "ms": 1}
@@ -22,7 +23,7 @@ def parse_duration_ms(value: object) -> int:
     elif isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf:
         ms = Decimal(str(value)) * 1000
     else:
-        shown = safe_text(f'"{value}"' if isinstance(value, str) else repr(value), 60)
+        shown = quoted(value) if isinstance(value, str) else safe_text(repr(value), 60)
         raise ValueError(f"{shown} is not a duration. Write 500ms, 30s, 5m, 2h, 7d or a number of seconds.")
     if ms > _MAX_DAYS * _UNIT_MS["d"]:
         raise ValueError(f"the duration is longer than the limit of {_MAX_DAYS}d.")

@@ -194,7 +194,7 @@ def _parse(source: str) -> nodes.Expr:
 
 
 class _Narrower(NodeTransformer):
-    """Refuses what the sandbox lacks, and turns calls and `~` into its metered filters."""
+    """Refuses what the sandbox lacks, and turns calls, slices and `~` into its metered filters."""
 
     def visit_Name(self, node: nodes.Name) -> nodes.Node:
         if node.name == "self":
@@ -217,6 +217,13 @@ class _Narrower(NodeTransformer):
     def visit_Concat(self, node: nodes.Concat) -> nodes.Node:
         self.generic_visit(node)
         return nodes.Filter(nodes.List(node.nodes), "join", [], [], None, None, lineno=1)
+
+    def visit_Getitem(self, node: nodes.Getitem) -> nodes.Node:
+        self.generic_visit(node)
+        if not isinstance(part := node.arg, nodes.Slice):
+            return node
+        bounds = [bound or nodes.Const(None) for bound in (part.start, part.stop, part.step)]
+        return nodes.Filter(node.node, "slice()", bounds, [], None, None, lineno=1)
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         self.generic_visit(node)

@@ -41,6 +41,8 @@ def settle(value: Any, depth: int = 0) -> Any:
     """The value as JSON data. A missing field anywhere in it raises its error."""
     if isinstance(value, str):
         spend(len(value))
+        if not value.isascii():
+            encode_value(value, "its value")
         return value
     if isinstance(value, Undefined):
         value._fail_with_undefined_error()
@@ -63,8 +65,7 @@ def as_text(value: Any) -> str:
 def _key(key: object) -> str:
     if not isinstance(key, str):
         raise ExpressionError(f"the key {quoted(key)} is not text. Put it in quotes, or add `| string`.")
-    spend(len(key))
-    return key
+    return str(settle(key))
 
 
 def _tojson(value: Any, indent: int = 0) -> str:
@@ -153,6 +154,10 @@ def _range(*bounds: int) -> list[int]:
         raise ExpressionError(f"range gives at most {_MAX_RANGE:,} numbers.")
     spend(len(numbers) * max(bound.bit_length() for bound in bounds) // 2)
     return list(numbers)
+
+
+def _slice(value: Any, *bounds: int | None) -> Any:
+    return value[slice(*bounds)]
 
 
 _METHODS_OF_TEXT = (
@@ -280,9 +285,10 @@ def _build_environment() -> _DataEnvironment:
         "sum": _sum,
         "tojson": _tojson,
         "trim": _trim,
-        # Calls are rewritten into these. No one can type such a name.
+        # Calls and slices are rewritten into these. No one can type such a name.
         "method()": _call_method,
         "range()": _range,
+        "slice()": _slice,
     }
     simple = "abs count d default filesizeformat first float int last length"
     over_items = (

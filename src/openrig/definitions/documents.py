@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -42,7 +43,7 @@ class _Document:
         self._name = str(path)
         self._is_text = is_text
         self._yaml = YAML(typ="safe", pure=True)
-        self._room = MAX_FILE_BYTES
+        self._sizes: dict[int, int] = {}
         self._locations: dict[KeyPath, Location] = {(): (self._name, 1)}
         self.place = Place(self._locations, path.absolute().parent)
 
@@ -54,7 +55,10 @@ class _Document:
         root = None
         if text.strip():
             root = self._json_tree(text) if self._path.suffix.lower() == ".json" else self._yaml_tree(text)
-        return None if root is None else self._data(root, ())
+        if root is None:
+            return None
+        self._measure(root)
+        return self._data(root, ())
 
     def _text(self) -> str:
         try:
@@ -112,42 +116,49 @@ class _Document:
         root: Node = opened[0].value[0]
         return root
 
+    def _measure(self, node: Node) -> int:
+        """Its size with aliases expanded, found without expanding them."""
+        if id(node) not in self._sizes:
+            if isinstance(node, ScalarNode):
+                size = 1 + len(node.value.encode(errors="replace"))
+            else:
+                parts = chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value
+                size = 1 + sum(map(self._measure, parts))
+            if size > MAX_FILE_BYTES:
+                self.fail(
+                    _line(node), "with its aliases expanded, the file is larger than the limit of 1 MiB."
+                )
+            self._sizes[id(node)] = size
+        return self._sizes[id(node)]
+
     def _data(self, node: Node, path: KeyPath) -> Any:
-        self._count(node, len(path), self.place.locations[path][1])
+        if len(path) > MAX_DEPTH:
+            self.fail(self.place.locations[path][1], _TOO_DEEP)
         if isinstance(node, ScalarNode):
             return self._scalar(node, path)
         if node.tag not in (f"{_TAG}seq", f"{_TAG}map"):
             self._refuse_tag(node)
         if isinstance(node, SequenceNode):
             return [self._child(item, item, (*path, index)) for index, item in enumerate(node.value)]
-        entries = self._entries(node, len(path))
+        entries = self._entries(node)
         return {name: self._child(key, value, (*path, name)) for name, (key, value) in entries.items()}
 
     def _child(self, start: Node, node: Node, path: KeyPath) -> Any:
         self._locations[path] = (self._name, _line(start))
         return self._data(node, path)
 
-    def _count(self, node: Node, depth: int, line: int) -> None:
-        if depth > MAX_DEPTH:
-            self.fail(line, _TOO_DEEP)
-        self._room -= 1 + (len(node.value.encode(errors="replace")) if isinstance(node, ScalarNode) else 1)
-        if self._room < 0:
-            self.fail(line, "with its aliases expanded, the file is larger than the limit of 1 MiB.")
-
-    def _entries(self, node: Node, depth: int) -> dict[str, tuple[Node, Node]]:
+    def _entries(self, node: Node) -> dict[str, tuple[Node, Node]]:
         """A mapping's keys and values, with those that `<<` merges in."""
         merged: dict[str, tuple[Node, Node]] = {}
         own: dict[str, tuple[Node, Node]] = {}
         for key, value in node.value:
-            self._count(key, depth, _line(key))
             if not isinstance(key, ScalarNode):
                 self.fail(_line(key), "a key must be text. If this is an expression, write ${{ ... }}.")
             if key.tag == f"{_TAG}merge":
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
-                    self._count(source, depth, _line(key))
                     if not isinstance(source, MappingNode):
                         self.fail(_line(key), "<< merges keys and values only, as in `<<: *defaults`.")
-                    for name, entry in self._entries(source, depth + 1).items():
+                    for name, entry in self._entries(source).items():
                         merged.setdefault(name, entry)
             elif (name := _joined(key.value)) in own:
                 first = _line(own[name][0])

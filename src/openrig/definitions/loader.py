@@ -1,6 +1,7 @@
 """Loads a rig file: YAML, JSON, or Python that defines `rig = Rig()`."""
 
 import contextlib
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -35,8 +36,9 @@ def check_files(definition: RigDefinition) -> None:
         target = agent.python or agent.langgraph
         if isinstance(target, str) and (file := split_target(target)[0]).endswith(".py"):
             path = definition.folder / file
-            if not path.is_file():
-                nearby = [str(Path(file).with_name(one.name)) for one in sorted(path.parent.glob("*.py"))]
+            if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+                beside = path.parent.glob("*.py") if os.path.isdir(path.parent) else ()  # noqa: PTH112
+                nearby = [str(Path(file).with_name(one.name)) for one in sorted(beside)]
                 problems.append(
                     f"{definition.places[name][agent.kind]}: agent {quoted(name)}: "
                     f"there is no file {quoted(file)} in {definition.folder}."

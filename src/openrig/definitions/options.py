@@ -1,8 +1,8 @@
 """Readers of the options that agents, flows and steps share."""
 
+import os
 from collections.abc import Collection
 from dataclasses import dataclass
-from os import PathLike
 from typing import Any
 
 from openrig.core.durations import parse_duration_ms
@@ -90,9 +90,9 @@ def _factor(value: Any, place: Place) -> float:
 
 
 def read_schema(value: Any, place: Place) -> Any:
-    if isinstance(value, str | PathLike):
+    if isinstance(value, str | os.PathLike):
         path = place.folder / value
-        if not path.is_file():
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             raise ValueError(
                 f"there is no file {quoted(value)} in {place.folder}. Name a file, or write the schema here"
             )
