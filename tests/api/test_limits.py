@@ -30,3 +30,8 @@ def test_a_name_may_fill_its_limit_but_not_pass_it(http, client, refusal, key):
 def test_a_batch_may_fill_its_limits(http):
     body = json.dumps({"runs": [{"flow": "unserved"}] * 1000}).ljust(64 * 2**20)
     assert len(http.post("/v1/runs/batch", content=body).json()["runs"]) == 1000
+
+
+def test_huge_metadata_is_refused_before_it_is_parsed(http, refusal):
+    never_closed = b'{"entries": [{"text": "a", "metadata": {"a": [' + b"[]," * 2**20
+    assert "metadata" in refusal(http.post("/v1/memory", content=never_closed), 413, "value_too_large")

@@ -10,10 +10,23 @@ from openrig.api.endpoint import Endpoint, NoQuery
 from openrig.api.runs import PageQuery
 from openrig.coordinator.service import Coordinator
 from openrig.core.errors import RefusedError
-from openrig.core.recall import Forget, Forgotten, NewEntry, Recollected, Remember, Remembered, Search
-from openrig.core.values import MAX_VALUE_BYTES, check_name
+from openrig.core.recall import (
+    MAX_ENTRIES,
+    MAX_METADATA_BYTES,
+    Forget,
+    Forgotten,
+    NewEntry,
+    Recollected,
+    Remember,
+    Remembered,
+    Search,
+)
+from openrig.core.values import MAX_VALUE_BYTES, brackets_of, check_name
 
 Body = TypeVar("Body", Remember, Search, Forget)
+
+# More than any request within the limits can have.
+_MOST_BRACKETS = (MAX_ENTRIES + 1) * MAX_METADATA_BYTES
 
 
 class SpaceView(Struct):
@@ -59,6 +72,9 @@ async def _read(request: Request, shape: type[Body]) -> Body:
         if len(body) > MAX_VALUE_BYTES:
             message = f"The request is over this route's limit of {MAX_VALUE_BYTES >> 20} MiB. Split it."
             raise RefusedError(message, code="request_too_large")
+        if len(brackets_of(body)) > _MOST_BRACKETS:
+            message = f"The request has metadata over {MAX_METADATA_BYTES >> 10} KiB. Shorten it."
+            raise RefusedError(message, code="value_too_large")
         return decode_body(body, shape, lambda at: (NewEntry if at else shape).__struct_fields__).checked()
 
     return await read_body(request, parse)

@@ -35,7 +35,6 @@ _INTEGER_BOUND = 10**MAX_INTEGER_DIGITS
 _LARGE_BYTES = 2**20
 _LONG_DIGITS = b"0" * (MAX_INTEGER_DIGITS + 1)
 _ALL_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
-# An opening bracket becomes the signed byte 1, and a closing one -1.
 _LEVEL_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[{]}"'))
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} deep"
@@ -98,11 +97,15 @@ def is_too_deep(encoded: bytes) -> bool:
     """For valid JSON. It builds no objects, of which a large value may have millions."""
     if encoded.count(b"[") + encoded.count(b"{") <= MAX_DEPTH:
         return False
-    unescaped = encoded.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return max(accumulate(array("b", brackets_of(encoded))), default=0) > MAX_DEPTH
+
+
+def brackets_of(text: bytes) -> bytes:
+    """Those outside the strings of JSON text: the signed byte 1 for each that opens, -1 for the rest."""
+    unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
     # Two quotes side by side can go without moving anything into or out of a string.
     marks = unescaped.translate(_LEVEL_STEPS, _NOT_STRUCTURE).replace(b'""', b"")
-    steps = array("b", b"".join(marks.split(b'"')[::2]))
-    return max(accumulate(steps), default=0) > MAX_DEPTH
+    return b"".join(marks.split(b'"')[::2])
 
 
 def _uncollected(read: Callable[[Any], Read], data: bytes | msgspec.Raw) -> Read:
