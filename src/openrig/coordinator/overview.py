@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
@@ -82,10 +82,6 @@ class Overview:
         self.inbox = Inbox(node)
         self._surveying = asyncio.Lock()
         self._latest: tuple[float, FleetView] | None = None
-
-    @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
-        yield
 
     async def fleet(self) -> FleetView:
         loop = asyncio.get_running_loop()

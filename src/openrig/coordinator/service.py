@@ -172,6 +172,5 @@ async def open_coordinator(
         coordinator.running(),
         coordinator.schedules.running() if policies.timed_duties else nullcontext(),
         coordinator.cleanup.running(),
-        coordinator.overview.running(),
     ):
         yield coordinator
