@@ -11,10 +11,12 @@ from temporalio import activity, workflow
 from temporalio.client import Client
 from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.worker import PollerBehaviorSimpleMaximum, UnsandboxedWorkflowRunner, Worker
-from workload import PATIENCE_S, PAYLOAD, STEPS, WARM_UP, WIDTH, hop, report, seconds
+from workload import PAYLOAD, STEPS, WARM_UP, WIDTH, hop, report, seconds
 
 # Its dev server would take minutes over the others' burst, and gains nothing from more in flight.
-BURST, IN_FLIGHT = 200, 100
+BURST, IN_FLIGHT = 200, 32
+# Under load it may lose an activity, which then waits this long.
+TIMEOUT = timedelta(seconds=10)
 
 
 @activity.defn
@@ -23,7 +25,7 @@ async def step(doc: dict) -> dict:
 
 
 def call_step(doc):
-    return workflow.execute_activity(step, doc, start_to_close_timeout=timedelta(seconds=PATIENCE_S))
+    return workflow.execute_activity(step, doc, start_to_close_timeout=TIMEOUT)
 
 
 @workflow.defn

@@ -1,9 +1,16 @@
+import os
+import shutil
 from pathlib import Path
 
 import httpx2
+import pytest
 from fleet import open_fleet
 
 EXAMPLE = Path(__file__).parents[2] / "examples/remote_js"
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("node") and not os.environ.get("REQUIRE_NODE"), reason="Node is not installed"
+)
 
 
 def test_the_worker_counts_words_and_goes_on_from_a_checkpoint(tmp_path, servers):

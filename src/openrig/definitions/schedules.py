@@ -70,7 +70,8 @@ def compile_schedule(
         return None
     if problem := flows[flow].input_problem(keys["input"]):
         place["input"].refuse(f"its input does not fit flow {quoted(flow)}: {problem}")
-    return Schedule(**keys | {"flow": flow}) if "cron" in keys else None
+    found: dict[str, Any] = keys | {"flow": flow}
+    return Schedule(**found) if "cron" in keys else None
 
 
 def _ticks(cron: str, timezone: str, after: int) -> Iterator[int]:
