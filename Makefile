@@ -14,7 +14,9 @@ $(READY): pyproject.toml constraints.txt
 demo: $(READY)
 	@$(BIN)/openrig demo .
 
+# The tests start hundreds of processes, and with PYTHONDONTWRITEBYTECODE each would compile the source anew.
 test: $(READY)
+	@$(BIN)/python -m compileall -q -x demo/starter src
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: $(READY)

@@ -1,14 +1,5 @@
-import psutil
+from fleet import is_alive
 from shell import until
-
-
-def processes(worker):
-    children = psutil.Process(worker.process.pid).children()
-    return [
-        child
-        for child in children
-        if child.status() != psutil.STATUS_ZOMBIE and "child" in str(child.cmdline())
-    ]
 
 
 def test_a_burst_takes_a_worker_to_its_most_processes_and_back_with_no_step_interrupted(own_fleet):
@@ -25,9 +16,10 @@ def test_a_burst_takes_a_worker_to_its_most_processes_and_back_with_no_step_inte
 
     long = fleet.client.submit("hold", {"gate": "long"})
     burst = fleet.client.submit_many("hold", [{"gate": "burst"}] * 30)
-    assert len({note["pid"] for note in fleet.await_notes("began", 7, job={"gate": "burst"})}) == 4
+    processes = {note["pid"] for note in fleet.await_notes("began", 7, job={"gate": "burst"})}
+    assert len(processes) == 4
     fleet.open("burst")
-    until(lambda: len(processes(worker)) == 1)
+    until(lambda: sum(map(is_alive, processes)) == 1)
     fleet.open("long")
     assert {fleet.ended(run).steps["main"].attempts for run in [long, *burst]} == {1}
     assert len(fleet.notes("began")) == 61

@@ -14,7 +14,9 @@ from openrig.cli.terminal import say
 )
 def test_progress_shows_only_a_duration_that_the_worker_measured(capsys, measured, line):
     progress = Progress("run", "flow", ["scan"], say)
-    progress.apply({"seq": 1, "time": "2026-01-01T00:00:00Z", "type": "task_started", "step": "scan"})
-    end = {"seq": 2, "time": "2026-01-01T00:00:09Z", "type": "task_completed", "step": "scan"}
+    progress.apply(
+        {"seq": 1, "time": "2026-01-01T00:00:00Z", "type": "task_started", "step": "scan", "attempt": 1}
+    )
+    end = {"seq": 2, "time": "2026-01-01T00:00:09Z", "type": "task_completed", "step": "scan", "attempt": 1}
     progress.apply(end | measured)
     assert capsys.readouterr().err.splitlines() == ["scan: running", line]

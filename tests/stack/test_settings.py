@@ -85,11 +85,11 @@ def test_a_virtual_environment_named_dotenv_is_passed_over(tmp_path):
         ("NAMESPACE", "团" * 22),
         ("LEASE", "999ms"),
         ("LEASE", "0"),
-        ("ARCHIVE_AFTER", "24h"),
-        ("KEEP_MEMORY", "1h"),
-        ("KEEP_CHECKPOINTS", "7d"),
-        ("KEEP_RUNS", "30d"),
-        ("GC_CRON", "0 2 * * *"),
+        ("ARCHIVE_AFTER", "a day"),
+        ("KEEP_MEMORY", "-1h"),
+        ("KEEP_CHECKPOINTS", "7w"),
+        ("KEEP_RUNS", "never"),
+        ("GC_CRON", "0 2 30 2 *"),
     ],
 )
 def test_a_bad_setting_is_named_but_not_shown(tmp_path, environment, name, value):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from openrig.bus.dispatch import Effects, Mail
 from openrig.coordinator.bench import Bench
-from openrig.coordinator.cache import load_values
+from openrig.coordinator.cache import MOST_READ_BYTES, load_bounded, load_values
 from openrig.coordinator.guard import BrokenRunError, guarded
 from openrig.coordinator.hearing import Heard, Hearing
 from openrig.core import attempts, budgets, children, machine, waits
@@ -16,7 +16,7 @@ from openrig.core.messages import NEWS, REVOKED, Missing, Reply, Ticket
 from openrig.core.orders import Advance, Answer, AnyOrder, Match, Turn
 from openrig.core.records import ALARM, Failure, Task
 from openrig.core.run_state import RunState
-from openrig.core.states import TaskStatus
+from openrig.core.states import RunStatus, TaskStatus
 from openrig.core.values import safe_text
 from openrig.store.rows import Commit
 
@@ -24,6 +24,11 @@ from openrig.store.rows import Commit
 _BUDGET_BYTES = 96 * 2**20
 _BUDGET_TASKS = 8_000
 _SMALL_BYTES = 16 * 1024
+_READS_TOO_MUCH = Failure(
+    "value_too_large",
+    f"a step or the flow's output reads more than {MOST_READ_BYTES // 2**20} MiB of outputs at once. "
+    "Have the steps return less, such as references to files.",
+)
 
 
 @dataclass
@@ -69,8 +74,7 @@ class Batch:
             self._add(state)
         await self.hearing.hear(heard, self.states)
         await self._obey(commands.orders)
-        for state, task in self._tasks(commands.timers):
-            guarded(state, wake, task, self._bench.heard_until)
+        await self._wake(self._tasks(commands.timers))
         unsettled = list(self.states.values())
         while unsettled:
             await self._advance(unsettled)
@@ -143,6 +147,19 @@ class Batch:
             # There may be another pair.
             state.order(Match(name=meeting.name))
 
+    async def _wake(self, due: list[tuple[RunState, Task]]) -> None:
+        """A wait does not time out while a signal that may be its own has yet to be matched."""
+        names = {(state.run.root, task.wait.signal) for state, task in due if task.wait}
+        unmatched = set()
+        if names:
+            unmatched = {(one.root, one.name) for one in await self._store.queue.matches(sorted(names))}
+            unmatched |= {
+                (one.run.root, name) for one in self.states.values() for name, _ in one.changes.signals
+            }
+        for state, task in due:
+            if not (task.wait and (state.run.root, task.wait.signal) in unmatched):
+                guarded(state, wake, task, self._bench.heard_until)
+
     async def _give_turns(self, sessions: list[str]) -> None:
         numbers = await self._store.sessions.next_turns(sessions)
         await self._load(*numbers)
@@ -156,14 +173,25 @@ class Batch:
         small = [(state, key) for state, wanted in wanting for key in wanted[:64]]
         self._spent_bytes += await load_values(runs, small, _SMALL_BYTES)
         for state, _ in wanting:
-            while wanted := self._step(state):
-                loaded = await load_values(runs, [(state, key) for key in wanted])
-                if not loaded:
-                    raise BrokenRunError(state.run.id) from LookupError(f"values {wanted} are not stored")
-                self._spent_bytes += loaded
+            await self._feed(state)
 
-    def _step(self, state: RunState) -> list[int]:
-        if self._spent_bytes > _BUDGET_BYTES or self._spent_tasks > _BUDGET_TASKS:
+    async def _feed(self, state: RunState) -> None:
+        """A run that has been given values gets to use them, or each later batch would load them again."""
+        wanted, seq, room = self._step(state), state.seq, MOST_READ_BYTES
+        while wanted:
+            loaded = await load_bounded(self._store.runs, state, wanted, room)
+            if loaded is None:
+                guarded(state, machine.stop, RunStatus.FAILED, _READS_TOO_MUCH)
+            elif not loaded:
+                raise BrokenRunError(state.run.id) from LookupError(f"values {wanted} are not stored")
+            else:
+                self._spent_bytes, room = self._spent_bytes + loaded, room - loaded
+            wanted = self._step(state, even_if_spent=True)
+            if wanted and state.seq != seq:
+                wanted, seq, room = self._step(state), state.seq, MOST_READ_BYTES
+
+    def _step(self, state: RunState, *, even_if_spent: bool = False) -> list[int]:
+        if not even_if_spent and (self._spent_bytes > _BUDGET_BYTES or self._spent_tasks > _BUDGET_TASKS):
             state.order(Advance())
             return []
         changes = state.changes

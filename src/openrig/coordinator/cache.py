@@ -13,6 +13,8 @@ _CACHED_VALUES = 64
 # Of JSON, in all runs, whose objects are kept for the items of an `each` that have yet to begin.
 _DECODED_BYTES = 32 * 2**20
 _MOST_EXPANDING = 64
+# Of stored values, for one step, one flow's output or one fork.
+MOST_READ_BYTES = 128 * 2**20
 
 
 class RunCache:
@@ -74,3 +76,20 @@ async def load_values(
     for (run, key), value in found.items():
         absent[run, key].values[key] = value
     return sum(map(len, found.values()))
+
+
+async def load_bounded(runs: Runs, state: RunState, keys: Collection[int], room: int) -> int | None:
+    """Load all of these, and return their bytes. None if that would be more than `room`.
+
+    Their sizes are not known, so each round takes those that are within an equal share of what is left.
+    """
+    loaded = 0
+    while absent := {key for key in keys if key not in state.values}:
+        share = (room - loaded) // len(absent)
+        size = await load_values(runs, [(state, key) for key in absent], min(share, MAX_VALUE_BYTES))
+        if not size and share < MAX_VALUE_BYTES:
+            return None
+        if not size:
+            break
+        loaded += size
+    return loaded

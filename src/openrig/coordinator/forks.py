@@ -1,6 +1,6 @@
 """A fork: a new run that takes over the outputs of another's steps, up to one from which all run anew."""
 
-from openrig.coordinator.cache import load_values
+from openrig.coordinator.cache import MOST_READ_BYTES, load_bounded
 from openrig.coordinator.intake import Submission
 from openrig.coordinator.queries import not_found
 from openrig.core.bands import priority_of
@@ -25,7 +25,9 @@ async def fork_of(source: RunState, flow: FlowSpec, step: str, key: str | None, 
     kept = [task for name in flow.steps if name not in anew and (task := source.task_of(name))]
     errors = {task.step: task.group.errors for task in kept if task.group}
     numbers = [RUN_INPUT, *(task.output for task in kept), *errors.values()]
-    await load_values(runs, [(source, number) for number in numbers if number])
+    if await load_bounded(runs, source, [number for number in numbers if number], MOST_READ_BYTES) is None:
+        message = f"The outputs to reuse are over {MOST_READ_BYTES // 2**20} MiB. Fork from an earlier step."
+        raise RefusedError(message, code="value_too_large")
     if any(number and number not in source.values for number in numbers):
         raise not_found(source.run.id)
     value = source.values.get
@@ -43,7 +45,8 @@ async def fork_of(source: RunState, flow: FlowSpec, step: str, key: str | None, 
         run.scheduled_at,
         reused,
         priority_of(run.band),
-        run.budget,
+        run.asked_budget,
+        forked_from=f"{run.id}/{step}",
     )
 
 

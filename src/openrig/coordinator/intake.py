@@ -6,6 +6,7 @@ from base64 import b32hexencode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import NamedTuple
 
 import msgspec
 
@@ -39,6 +40,19 @@ class Submission:
     budget: Budget | None = None
     # The caller's `traceparent`.
     trace: str | None = None
+    forked_from: str | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.input) + sum(len(step.output or b"") for step in (self.reused or {}).values())
+
+
+class _Holder(NamedTuple):
+    """The run that has an idempotency key."""
+
+    id: str
+    input: bytes
+    forked_from: str | None
 
 
 @dataclass(slots=True)
@@ -56,7 +70,7 @@ class Request:
 
     @property
     def size(self) -> int:
-        return sum(len(submission.input) for submission in self.submissions)
+        return sum(submission.size for submission in self.submissions)
 
     def succeed(self, show: Callable[[RunState], RunView]) -> None:
         if not self.done.done():
@@ -104,7 +118,8 @@ class Intake:
                         user=submission.user,
                         scheduled_at=submission.scheduled_at,
                         band=BANDS[submission.priority],
-                        budget=submission.budget,
+                        asked_budget=submission.budget,
+                        forked_from=submission.forked_from,
                         trace=submission.trace,
                     )
                     created.append(machine.accept(run, flow, submission.input, submission.reused))
@@ -119,8 +134,8 @@ class Intake:
             self._numbers = iter(await self._store.writer.reserve_numbers(_NUMBERS_AT_ONCE))
         return number
 
-    async def _key_holders(self, requests: Sequence[Request]) -> dict[tuple[str, str], tuple[str, bytes]]:
-        """By flow and key: the id and input of the run that has it."""
+    async def _key_holders(self, requests: Sequence[Request]) -> dict[tuple[str, str], _Holder]:
+        """By flow and key."""
         keys = [
             (submission.flow, submission.idempotency_key)
             for request in requests
@@ -129,7 +144,12 @@ class Intake:
         ]
         runs = await self._store.runs.by_idempotency_key(keys) if keys else []
         inputs = await self._store.runs.values({(run.number, RUN_INPUT) for run in runs}) if runs else {}
-        return {(run.flow, str(run.idempotency_key)): (run.id, inputs[run.number, RUN_INPUT]) for run in runs}
+        return {
+            (run.flow, str(run.idempotency_key)): _Holder(
+                run.id, inputs[run.number, RUN_INPUT], run.forked_from
+            )
+            for run in runs
+        }
 
 
 def _partition_of(session: str | None, default: int) -> int:
@@ -138,21 +158,22 @@ def _partition_of(session: str | None, default: int) -> int:
 
 
 def _match_keys(
-    request: Request, holders: dict[tuple[str, str], tuple[str, bytes]]
-) -> tuple[list[str], dict[tuple[str, str], tuple[str, bytes]]]:
+    request: Request, holders: dict[tuple[str, str], _Holder]
+) -> tuple[list[str], dict[tuple[str, str], _Holder]]:
     """The run that answers each submission, and the keys that the request newly takes."""
     ids = []
-    claimed: dict[tuple[str, str], tuple[str, bytes]] = {}
+    claimed: dict[tuple[str, str], _Holder] = {}
     for submission, own_id in zip(request.submissions, request.ids, strict=True):
         if submission.idempotency_key is None:
             ids.append(own_id)
             continue
         key = submission.flow, submission.idempotency_key
-        run_id, value = holders.get(key) or claimed.setdefault(key, (own_id, submission.input))
-        if value != submission.input and _canonical(value) != _canonical(submission.input):
+        own = _Holder(own_id, submission.input, submission.forked_from)
+        run_id, value, source = holders.get(key) or claimed.setdefault(key, own)
+        if source != own.forked_from or (value != own.input and _canonical(value) != _canonical(own.input)):
             raise RefusedError(
                 f"The idempotency key {quoted(key[1])} was already used for flow {quoted(key[0])} with "
-                "another input. Send the same input, or use a new key.",
+                "another input or fork. Send the same request, or use a new key.",
                 code="idempotency_conflict",
             )
         ids.append(run_id)

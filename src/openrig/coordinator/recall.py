@@ -1,5 +1,6 @@
 """Long-term memory, for the API and for attempts. Requests arrive checked."""
 
+import asyncio
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,17 +11,19 @@ from openrig.coordinator.embeddings.endpoint import EndpointModel
 from openrig.coordinator.embeddings.local import DEFAULT_MODEL, LocalModel
 from openrig.coordinator.embeddings.model import Model, ModelRefused, ModelUnavailable
 from openrig.coordinator.node import Node
-from openrig.core.errors import RefusedError
+from openrig.core.errors import RefusedError, UnavailableError
 from openrig.core.messages import Ticket
 from openrig.core.recall import Answer, Forget, Question, Recollection, Remember, Search
 from openrig.store.recall import MAX_DIMENSIONS, Recollections, Space
 
 # Few enough for any server to take, and for a search not to wait long behind a large request.
+_TRIES = 3
 _TEXTS_AT_ONCE = 32
 
 
 class Recall:
     def __init__(self, node: Node) -> None:
+        self._outage = node.engine.outage
         self._node = node
         chosen = node.policies.embedding
         self._model: Model = (
@@ -64,13 +67,23 @@ class Recall:
 
     async def consult(self, ticket: Ticket, question: bytes) -> bytes:
         asked, answer = msgspec.json.decode(question, type=Question), Answer()
-        try:
-            if asked.remember:
-                await self.remember(asked.remember, ticket)
-            if asked.search:
-                answer.entries = await self.search(asked.search)
-        except ModelUnavailable as error:
-            answer.outage = str(error)
+        for _ in range(_TRIES):
+            try:
+                if asked.remember:
+                    await self.remember(asked.remember, ticket)
+                if asked.search:
+                    answer.entries = await self.search(asked.search)
+                answer.outage = None
+                break
+            except ModelUnavailable as error:
+                answer.outage = str(error)
+                break
+            except UnavailableError as error:
+                # An outage is waited out. What fails while the heartbeats go on is the attempt's to hear.
+                answer.outage = str(error)
+                await asyncio.sleep(1)
+                if self._outage.cause:
+                    raise
         return msgspec.json.encode(answer)
 
     async def _space(self, name: str) -> Space | None:

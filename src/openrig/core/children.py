@@ -60,6 +60,10 @@ def follow_plan(state: RunState, task: Task, output: bytes) -> None:
     flow = plans.compile_plan(plan, state.flow, task.step)
     tasks.end_attempt(state, task, None)
     task.due_at = None
+    # The ending of a call that the planner left open would wake it to plan again.
+    tasks.cancel_children(state, task)
+    task.children.clear()
+    state.changes.spawns[:] = [spawn for spawn in state.changes.spawns if spawn.task is not task]
     state.touch(task)
     state.record_for(task, "plan_accepted", steps=list(flow.steps))
     state.keep(output)
@@ -147,6 +151,9 @@ def tell_ending(state: RunState) -> None:
 
 def hear_ending(state: RunState, order: ChildEnded) -> None:
     add_usage(state, order.tokens, order.cost)
+    if state.ended and state.run.parent and (order.tokens or order.cost):
+        # It was cancelled before its child, and has told its own parent too little.
+        state.run.ending_untold = True
     task = state.tasks[order.task]
     child = task.children.get(order.key)
     if child is None or child.ended or child.round != order.round:

@@ -33,7 +33,7 @@ class Reused(NamedTuple):
 
 
 def accept(run: Run, flow: FlowSpec, value: bytes, reused: Mapping[str, Reused] | None = None) -> RunState:
-    if budget := budgets.tighter(run.budget, flow.budget):
+    if budget := budgets.tighter(run.asked_budget, flow.budget):
         run.budget, run.payers = budget, (*run.payers, run.number)
     state = RunState(run, flow, now=run.created_at)
     state.changes.run = True

@@ -165,6 +165,8 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     session: str | None = None
     user: str | None = None
     scheduled_at: int | None = None
+    # For a fork: the id of its source and the step, as ID/STEP.
+    forked_from: str | None = None
     parent: Parent | None = None
     # The numbers of the runs above it, the root first.
     ancestors: tuple[int, ...] = ()
@@ -173,6 +175,8 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     items: int = 0
     logs: int = 0
     band: int = 0
+    # The one that it was submitted with, and the tighter of that and its flow's.
+    asked_budget: Budget | None = None
     budget: Budget | None = None
     # Against its budget: what it and the runs below it have used or reserved.
     charged_tokens: int = 0

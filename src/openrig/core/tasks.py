@@ -59,6 +59,13 @@ def cancel(state: RunState, task: Task) -> None:
     state.record_for(task, "task_cancelled")
 
 
+def cancel_children(state: RunState, task: Task) -> None:
+    for child in task.children.values():
+        if not child.ended:
+            child.ended = True
+            state.order(Cancel(round=child.round), child.number)
+
+
 def keep_note(state: RunState, task: Task, name: str, value: bytes) -> None:
     task.has_notes = True
     state.touch(task)
@@ -80,8 +87,5 @@ def _end(state: RunState, task: Task, status: TaskStatus, error: Failure | None)
     task.ended_at = None if task.attempt.finished_at == state.now else state.now
     if task.wait:
         state.changes.waits[task.number] = None
-    for child in task.children.values():
-        if not child.ended:
-            child.ended = True
-            state.order(Cancel(round=child.round), child.number)
+    cancel_children(state, task)
     state.move_task(task, status)
