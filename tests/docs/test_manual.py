@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from shell import Shell
 
+import openrig
 from openrig import Rig
 
 ROOT = Path(__file__).parents[2]
@@ -58,6 +59,13 @@ def test_rigs_load_and_python_compiles(page, tmp_path):
                 (tmp_path / schema).write_text("{}")
             (tmp_path / "rig.yaml").write_text(text)
             Rig.load(tmp_path / "rig.yaml")
+
+
+def test_the_python_reference_has_every_public_name():
+    kinds = (Rig, openrig.Context, openrig.Client)
+    public = {*openrig.__all__, *(name for kind in kinds for name in dir(kind) if not name.startswith("_"))}
+    code = " ".join(re.findall(r"`(.+?)`", prose(ROOT / "docs/python.md")))
+    assert public - set(re.findall(r"\w+", code)) == set()
 
 
 @pytest.mark.parametrize("name", ["README.md", "README.zh-CN.md", "docs/quickstart.md"])
