@@ -60,9 +60,13 @@ class Traffic:
         await self._call("POST", f"/v1/runs/{run_id}/cancel", timeout_s=PATIENCE_S)
 
     async def retry_and_approve(self, run_id: str, after_s: float) -> None:
-        """A request that is sent again may find that the first one has done its work."""
+        """A request that is sent again may find that the first one has done its work.
+
+        The retry is never sent again for being slow. A copy that came after the run's end would rightly run
+        the wait that timed out again, and the step after it.
+        """
         await asyncio.sleep(after_s)
-        await self._call("POST", f"/v1/runs/{run_id}/retry", expected=409)
+        await self._call("POST", f"/v1/runs/{run_id}/retry", expected=409, timeout_s=PATIENCE_S)
         self.runs[run_id].submitted = time.monotonic()
         await self._call("POST", f"/v1/runs/{run_id}/signals/{APPROVAL}", run_id, expected=409)
 
