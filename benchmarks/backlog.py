@@ -83,7 +83,7 @@ def time_doctor(env):
     began = time.perf_counter()
     command = [sys.executable, "-m", "openrig", "doctor", "--json"]
     report = json.loads(subprocess.run(command, cwd=FOLDER, env=env, stdout=subprocess.PIPE).stdout)
-    (agent,) = report["agents"]
+    agent = max(report["agents"], key=lambda agent: agent["backlog"])
     took = time.perf_counter() - began
     print(
         f"openrig doctor, in {took:.1f} s: {agent['backlog']:,} in PostgreSQL, {agent['queued']:,} in Redis"

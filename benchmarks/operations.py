@@ -48,7 +48,7 @@ def idle():
 
 
 def recovery():
-    """With the default lease of 10 s."""
+    """With the default lease of 10 s. A third crash of its process would count, and wait for a retry."""
     with ExitStack() as parts:
         env, marks = (
             parts.enter_context(running_servers()),
@@ -56,7 +56,7 @@ def recovery():
         )
         url, _ = parts.enter_context(running_coordinator(env))
         client = parts.enter_context(Client(url))
-        for _ in range(4):
+        for _ in range(3):
             parts.enter_context(running_worker(env))
         run = client.submit("stay", marks.name)
 
@@ -66,7 +66,7 @@ def recovery():
             return line.split()
 
         start = next_start()
-        for what, place in (("its process", 1), ("its worker", 0)) * 3:
+        for what, place in (("its process", 1), ("its worker", 0)) * 2:
             time.sleep(3)
             killed = time.time()
             os.kill(int(start[place]), signal.SIGKILL)

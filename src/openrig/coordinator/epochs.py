@@ -39,7 +39,7 @@ class Epochs:
 
     async def tick(self) -> None:
         await self.check()
-        await asyncio.sleep(min(self._lease_ms / 8000, 0.25) if self.current else 0.05)
+        await asyncio.sleep(min(self._lease_ms / 8000, 0.5) if self.current else 0.05)
 
     async def check(self) -> None:
         roll = await self._call_roll()
