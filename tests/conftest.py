@@ -1,8 +1,12 @@
+import signal
 from contextlib import contextmanager
 
 import pytest
 
 from openrig.stack.embedded import discard, embedded_servers
+
+# A shell starts a background job with Ctrl-C ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import threading
 import time
@@ -8,6 +9,7 @@ import httpx2
 import pytest
 
 from openrig import Client, OpenRigError
+from openrig.api.server import _Interruptible
 
 
 @pytest.fixture
@@ -131,6 +133,13 @@ def test_stopping_ends_long_polls_and_streams_in_good_order(site, http, client, 
     assert reply.startswith(b"HTTP/1.1 503")
     assert b"retry-after: 1" in reply
     assert [record for record in caplog.records if record.name.startswith("uvicorn")] == []
+
+
+async def test_a_request_that_begins_just_after_the_stop_is_ended_too():
+    requests = _Interruptible(lambda *_: asyncio.Event().wait())
+    requests.interrupt()
+    async with httpx2.AsyncClient(transport=httpx2.ASGITransport(requests)) as http, asyncio.timeout(30):
+        assert (await http.get("http://localhost/")).status_code == 503
 
 
 def test_another_host_is_reached_through_the_proxy_variables(proxy, monkeypatch):

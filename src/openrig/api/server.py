@@ -83,9 +83,10 @@ class _Interruptible:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._grace_s: dict[asyncio.Timeout, float] = {}
+        self._interrupted_at: float | None = None
 
     def interrupt(self) -> None:
-        now = asyncio.get_running_loop().time()
+        self._interrupted_at = now = asyncio.get_running_loop().time()
         for timeout, grace_s in self._grace_s.items():
             timeout.reschedule(now + grace_s)
 
@@ -97,10 +98,12 @@ class _Interruptible:
             await send(message)
             last_sent = message
 
-        timeout = asyncio.timeout(None)
+        grace_s = 0 if scope["method"] in READ_METHODS else _WRITE_GRACE_S
+        # A request that was read before the interruption may begin only after it.
+        timeout = asyncio.timeout_at(None if self._interrupted_at is None else self._interrupted_at + grace_s)
         try:
             async with timeout:
-                self._grace_s[timeout] = 0 if scope["method"] in READ_METHODS else _WRITE_GRACE_S
+                self._grace_s[timeout] = grace_s
                 await self._app(scope, receive, watched_send)
         except TimeoutError:
             if last_sent is None:
