@@ -10,7 +10,7 @@ import uvloop
 
 PAYLOAD = {"hops": 0, "text": "x" * 176}
 STEPS = 4
-WARM_UP, BURST, WIDTH, SAMPLES = 50, 1000, 1000, 100
+WARM_UP, BURST, WIDTH, SAMPLES, FAN_OUTS = 50, 1000, 1000, 100, 3
 PROCESSES = 2
 PATIENCE_S = 300
 
@@ -34,7 +34,7 @@ async def report(version, rate, one, fan_out=None, **more):
     cuts = statistics.quantiles(samples, n=100, method="inclusive")
     figures = {"version": version, "rate": rate, "p50_ms": cuts[49], "p99_ms": cuts[98], **more}
     if fan_out:
-        figures["fan_out_s"] = await seconds(fan_out())
+        figures["fan_out_s"] = statistics.median([await seconds(fan_out()) for _ in range(FAN_OUTS)])
     print(json.dumps(figures), flush=True)
 
 

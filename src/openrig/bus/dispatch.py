@@ -132,8 +132,8 @@ class Dispatch:
         )
         return Inventory({token.decode() for token in tokens}, not awaited, bool(silence))
 
-    def _version(self, terms: Mapping[int, int]) -> list[int]:
-        return [next(self._serials), len(terms), *chain.from_iterable(terms.items())]
+    def _version(self, terms: Mapping[int, int]) -> tuple[int, str]:
+        return next(self._serials), " ".join([f"{partition}/{term}" for partition, term in terms.items()])
 
 
 class _Sealer:

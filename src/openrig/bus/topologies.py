@@ -12,8 +12,10 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+import hiredis
 from redis import exceptions
 from redis.asyncio import ConnectionPool, Redis
+from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 from redis.crc import key_slot
@@ -30,6 +32,7 @@ _MOVED_AWAY = (
     exceptions.ClusterDownError,
 )
 _SHORTEST_PAUSE_S = 0.1
+_MOST_CONNECTIONS = 1024
 
 
 def topology_of(url: str, setting: str, key: str, timeout_s: float) -> "Single | Followed":
@@ -42,28 +45,55 @@ def topology_of(url: str, setting: str, key: str, timeout_s: float) -> "Single |
 
 
 class Single:
+    """Uses the library's connections directly: its pool and its packing cost more than a command does."""
+
     def __init__(self, options: dict[str, Any], timeout_s: float, address: Address | None = None) -> None:
         place: dict[str, Any] = {"host": address[0], "port": address[1]} if address else {}
         # No retries: the library would send a command again that may have been carried out.
-        pool = ConnectionPool(
+        self._factory = ConnectionPool(
             protocol=2,
             retry=Retry(NoBackoff(), 0),
             socket_timeout=None,
             socket_connect_timeout=timeout_s,
-            max_connections=1024,
             **options | place,
         )
-        self._client = Redis.from_pool(pool)
-        self.execute: Callable[..., Awaitable[Any]] = self._client.execute_command
+        self._parse: Callable[..., Awaitable[Any]] = Redis(connection_pool=self._factory).parse_response
+        self._connections: list[AbstractConnection] = []
+        self._idle: list[AbstractConnection] = []
+
+    async def execute(self, name: str, *args: Any) -> Any:
+        connection = self._idle.pop() if self._idle else self._another()
+        try:
+            if await _is_stale(connection):
+                await connection.disconnect(nowait=True)
+            # Each connects if it must, and disconnects if it fails or is cancelled midway.
+            await connection.send_packed_command(hiredis.pack_command((*name.split(), *args)), False)
+            return await self._parse(connection, name)
+        finally:
+            self._idle.append(connection)
 
     async def doubt(self) -> None:
         """After a failover, open connections still lead to the old master, which may hang or be a replica."""
-        with suppress(*FAILURES):
-            await self._client.connection_pool.disconnect(inuse_connections=False)
+        for connection in self._idle.copy():
+            with suppress(*FAILURES):
+                await connection.disconnect(nowait=True)
 
     async def close(self) -> None:
-        with suppress(*FAILURES):
-            await self._client.aclose()
+        await asyncio.gather(*(one.disconnect() for one in self._connections), return_exceptions=True)
+
+    def _another(self) -> AbstractConnection:
+        if len(self._connections) == _MOST_CONNECTIONS:
+            raise exceptions.MaxConnectionsError("Too many connections")
+        self._connections.append(self._factory.make_connection())
+        return self._connections[-1]
+
+
+async def _is_stale(connection: AbstractConnection) -> bool:
+    """Whether the server has closed it while it was idle."""
+    try:
+        return bool(connection.is_connected and await connection.can_read())
+    except FAILURES:
+        return True
 
 
 class _Answer(NamedTuple):

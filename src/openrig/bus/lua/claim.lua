@@ -40,7 +40,7 @@ if count == 0 then
   return taken
 end
 
-local has_more = {}
+local has_more, is_listed = {}, listed_queues()
 -- Whichever band of a priority comes first may get more than an equal share, so they take turns.
 local turn = math.floor(serial / #agents) % 2
 for priority = -2, 2, 2 do
@@ -48,7 +48,7 @@ for priority = -2, 2, 2 do
   for _, agent in ipairs(agents) do
     for _, band in ipairs({priority + turn, priority + 1 - turn}) do
       local queue = queue_of(agent, band)
-      if redis.call('XLEN', prefix .. queue) > 0 then
+      if is_listed[queue] and redis.call('XLEN', prefix .. queue) > 0 then
         lanes[#lanes + 1] = {agent = agent, queue = queue}
       end
     end

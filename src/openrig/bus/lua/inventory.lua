@@ -2,12 +2,12 @@
 -- waits in a queue or is held by a worker. If part of the epoch was deleted, the rest cannot be trusted:
 -- the epoch is closed.
 require_epoch()
-local tokens = {}
-for _, held in ipairs(require_newest()) do
-  local sent = redis.call('HGETALL', prefix .. 'sent:' .. held[1])
+local tokens, is_listed = {}, listed_queues()
+for _, partition in ipairs(require_newest()) do
+  local sent = redis.call('HGETALL', prefix .. 'sent:' .. partition)
   for i = 1, #sent, 2 do
     local id, queue = string.match(sent[i + 1], '^(%S+) (.*)$')
-    if #redis.call('XRANGE', prefix .. queue, id, id) == 0 then
+    if not is_listed[queue] or #redis.call('XRANGE', prefix .. queue, id, id) == 0 then
       redis.call('DEL', marker)
       error({err = 'EPOCH was damaged'})
     end

@@ -56,28 +56,39 @@ local function ensure_queue(queue)
   end
 end
 
+local function listed_queues()
+  local listed = {}
+  for _, queue in ipairs(redis.call('SMEMBERS', prefix .. 'queues')) do
+    listed[queue] = true
+  end
+  return listed
+end
+
 local function ring(bell)
   if redis.call('EXISTS', prefix .. 'bell:' .. bell) == 0 then
     redis.call('RPUSH', prefix .. 'bell:' .. bell, '')
   end
 end
 
--- Takes a coordinator's terms and the serial number of its call. A call that is older than one already
--- seen for any of its partitions is refused, so one that was frozen or delayed on its way does nothing.
+-- Takes the serial number of a coordinator's call, and its terms as partition/term. A call that is older than
+-- one already seen for any of them is refused, so one that was frozen or delayed on its way does nothing.
 local function require_newest()
-  local serial, terms = tonumber(arg()), {}
-  for i = 1, tonumber(arg()) do
-    local partition, term = arg(), arg()
-    local seen = redis.call('HMGET', prefix .. 'versions', 't' .. partition, 's' .. partition)
-    if seen[1] and (tonumber(seen[1]) > tonumber(term) or (seen[1] == term and tonumber(seen[2]) >= serial)) then
-      error({err = 'FENCED by a newer term'})
+  local serial, partitions, terms, versions = arg(), {}, {}, {}
+  for partition, term in string.gmatch(arg(), '(%d+)/(%d+)') do
+    local i = #partitions + 1
+    partitions[i], terms[i] = partition, term
+    versions[2 * i - 1], versions[2 * i] = partition, term .. ' ' .. serial
+  end
+  if #partitions > 0 then
+    for i, seen in ipairs(redis.call('HMGET', prefix .. 'versions', unpack(partitions))) do
+      local term, last = string.match(seen or '0 0', '(%d+) (%d+)')
+      if tonumber(term) > tonumber(terms[i]) or (term == terms[i] and tonumber(last) >= tonumber(serial)) then
+        error({err = 'FENCED by a newer term'})
+      end
     end
-    terms[i] = {partition, term}
+    redis.call('HSET', prefix .. 'versions', unpack(versions))
   end
-  for _, held in ipairs(terms) do
-    redis.call('HSET', prefix .. 'versions', 't' .. held[1], held[2], 's' .. held[1], serial)
-  end
-  return terms
+  return partitions
 end
 
 -- Ends a worker's lease. Word of each task that it held goes into the result stream, behind whatever the

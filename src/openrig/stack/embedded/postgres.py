@@ -30,6 +30,7 @@ _SETTINGS = {
     # Not /dev/shm, which is small in containers, and where a killed server's segments would stay.
     "dynamic_shared_memory_type": "mmap",
     "jit": "off",
+    "default_toast_compression": "lz4",
     "log_checkpoints": "off",
 }
 
