@@ -63,11 +63,12 @@ class Single:
 
     async def execute(self, name: str, *args: Any) -> Any:
         connection = self._idle.pop() if self._idle else self._another()
+        command: Any = (*name.split(), *args)
         try:
             if await _is_stale(connection):
                 await connection.disconnect(nowait=True)
             # Each connects if it must, and disconnects if it fails or is cancelled midway.
-            await connection.send_packed_command(hiredis.pack_command((*name.split(), *args)), False)
+            await connection.send_packed_command(hiredis.pack_command(command), check_health=False)
             return await self._parse(connection, name)
         finally:
             self._idle.append(connection)
@@ -84,7 +85,7 @@ class Single:
     def _another(self) -> AbstractConnection:
         if len(self._connections) == _MOST_CONNECTIONS:
             raise exceptions.MaxConnectionsError("Too many connections")
-        self._connections.append(self._factory.make_connection())
+        self._connections.append(self._factory.make_connection())  # type: ignore[no-untyped-call]
         return self._connections[-1]
 
 

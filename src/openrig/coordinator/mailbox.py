@@ -55,3 +55,5 @@ class Mailbox:
             self._reports += len(mail.reports)
             self._size += entry.size
             self._on_mail()
+        # The batch goes first: asking Redis for more would delay its commit.
+        await asyncio.sleep(0)
