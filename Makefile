@@ -1,22 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install
 READY := .venv/ready
 STARTER := src/openrig/demo/starter
+
+# Tests and benchmarks start hundreds of processes, and each would compile all that it imports.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint format bench drill hosts
 
 $(READY): pyproject.toml constraints.txt
 	@echo "Installing OpenRig into .venv" >&2
-	@$(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]" >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(INSTALL) --quiet --constraint constraints.txt --editable ".[dev]" >&2
 	@touch $@
 
 demo: $(READY)
 	@$(BIN)/openrig demo .
 
-# The tests start hundreds of processes, and with PYTHONDONTWRITEBYTECODE each would compile the source anew.
 test: $(READY)
-	@$(BIN)/python -m compileall -q -x demo/starter src
 	$(BIN)/pytest --numprocesses 3 --dist worksteal
 
 lint: $(READY)

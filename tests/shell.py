@@ -16,10 +16,12 @@ PATIENCE_S = 90
 
 
 def until(condition, explain=lambda: ""):
-    deadline = time.monotonic() + PATIENCE_S
+    began = time.monotonic()
     while not (found := condition()):
-        assert time.monotonic() < deadline, f"The condition never held. {explain()}"
-        time.sleep(0.02)
+        waited = time.monotonic() - began
+        assert waited < PATIENCE_S, f"The condition never held. {explain()}"
+        # Asking costs the processes under test their CPU, so a long wait asks less often.
+        time.sleep(min(0.02 + waited / 20, 0.1))
     return found
 
 
